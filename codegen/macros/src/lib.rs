@@ -1,0 +1,1 @@
+//! Expands the TOML registry into tools.

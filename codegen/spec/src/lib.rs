@@ -1,0 +1,1 @@
+//! Loads the OpenAPI specs and generates the clients.

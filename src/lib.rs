@@ -1,0 +1,1 @@
+//! Typed clients for GoCD and Forgejo.

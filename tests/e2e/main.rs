@@ -1,0 +1,1 @@
+//! The real binary, driven as its users drive it.

@@ -1,0 +1,1 @@
+//! The SDK against recordings and a real forge.

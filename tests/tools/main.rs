@@ -1,0 +1,1 @@
+//! The tools, called through the registry.

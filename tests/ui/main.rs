@@ -1,0 +1,1 @@
+//! Mistakes in the registry that the build refuses.
