@@ -88,6 +88,15 @@ components:
         find: {$ref: '#/components/schemas/Link'}
         next: {$ref: '#/components/schemas/Link'}
         previous: {$ref: '#/components/schemas/Link'}
+        current_user: {$ref: '#/components/schemas/Link'}
+        pipeline: {$ref: '#/components/schemas/Link'}
+        stage: {$ref: '#/components/schemas/Link'}
+        job: {$ref: '#/components/schemas/Link'}
+        schedule: {$ref: '#/components/schemas/Link'}
+        vsm: {$ref: '#/components/schemas/Link'}
+        stage_details_url: {$ref: '#/components/schemas/Link'}
+        image: {$ref: '#/components/schemas/Link'}
+        html: {$ref: '#/components/schemas/Link'}
     EnvironmentVariable:
       type: object
       description: A variable with either `value` or `encrypted_value`. A secure one reads back encrypted.
