@@ -1,4 +1,3 @@
-paths: {}
 components:
   schemas:
     Grantees:

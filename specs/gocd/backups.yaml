@@ -57,16 +57,9 @@ components:
           nullable: true
           description: The directory on the server that holds the backup.
         user: {$ref: '#/components/schemas/BackupUser'}
-    BackupUserLinks:
-      type: object
-      properties:
-        self: {$ref: '#/components/schemas/Link'}
-        doc: {$ref: '#/components/schemas/Link'}
-        find: {$ref: '#/components/schemas/Link'}
-        current_user: {$ref: '#/components/schemas/Link'}
     BackupUser:
       type: object
       description: Who started a backup.
       properties:
-        _links: {$ref: '#/components/schemas/BackupUserLinks'}
+        _links: {$ref: '#/components/schemas/Links'}
         login_name: {type: string, nullable: true}

@@ -54,18 +54,11 @@ components:
           required: [plugin_info]
           properties:
             plugin_info: {type: array, items: {$ref: '#/components/schemas/PluginInfo'}}
-    PluginLinks:
-      type: object
-      properties:
-        self: {$ref: '#/components/schemas/Link'}
-        doc: {$ref: '#/components/schemas/Link'}
-        find: {$ref: '#/components/schemas/Link'}
-        image: {$ref: '#/components/schemas/Link'}
     PluginInfo:
       type: object
       required: [id, status]
       properties:
-        _links: {$ref: '#/components/schemas/PluginLinks'}
+        _links: {$ref: '#/components/schemas/Links'}
         id: {type: string}
         status: {$ref: '#/components/schemas/PluginStatus'}
         plugin_file_location: {type: string, nullable: true}
