@@ -208,7 +208,14 @@ components:
       required: [name]
       properties:
         name: {type: string}
-        origin: {$ref: '#/components/schemas/Origin'}
+        origin: {$ref: '#/components/schemas/AgentEnvironmentOrigin'}
+    AgentEnvironmentOrigin:
+      type: object
+      description: Where the agent was put in the environment; `unknown` if no such environment is defined.
+      required: [type]
+      properties:
+        _links: {$ref: '#/components/schemas/Links'}
+        type: {type: string, enum: [gocd, config-repo, unknown]}
     AgentBuildDetails:
       type: object
       description: The job that an agent is building. Left out for a caller who may not view its pipeline.

@@ -125,10 +125,7 @@ components:
       required: [type]
       properties:
         _links: {$ref: '#/components/schemas/Links'}
-        type:
-          type: string
-          description: Agents spell a config repository `config-repo`, and can say `unknown`.
-          enum: [gocd, config_repo, config-repo, unknown]
+        type: {type: string, enum: [gocd, config_repo]}
         id:
           type: string
           description: The config repository's id.
