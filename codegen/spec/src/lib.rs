@@ -1,1 +1,3 @@
 //! Loads the OpenAPI specs and generates the clients.
+
+pub mod overlay;
