@@ -1,1 +1,3 @@
 //! The SDK against recordings and a real forge.
+
+mod replay;

@@ -1,1 +1,5 @@
 //! What the tests and the demo share.
+
+pub mod forge;
+pub mod recordings;
+pub mod replay;
