@@ -7,6 +7,7 @@ paths:
       description: While it runs, nearly every other route answers 503, reads included.
       x-effect: act
       x-least-role: admin
+      x-accept: application/vnd.go.cd.v2+json
       parameters:
         - {$ref: '#/components/parameters/Confirm'}
       responses:

@@ -37,6 +37,7 @@ paths:
       description: A counter below 1 gives 422.
       x-effect: read
       x-least-role: pipeline-view
+      x-listed-as: /go/api/pipelines/{pipeline_name}/{pipeline_counter}/instance
       parameters:
         - {name: pipeline_name, in: path, required: true, schema: {type: string}}
         - {name: pipeline_counter, in: path, required: true, schema: {type: integer, format: int64}}
