@@ -1,0 +1,111 @@
+//! Hides credentials in text.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// What stands in for a secret. GoCD uses the same.
+pub const MASK: &str = "******";
+
+/// Masks the password of every URL in `text`, or its user name where an HTTP URL has only that.
+///
+/// The URL need not parse: GoCD accepts passwords with unescaped `/`, `#` and `@`.
+///
+/// ```
+/// use forgeline_sdk::redact::url_passwords;
+///
+/// assert_eq!(url_passwords("from https://bob:a/b@git.test/r"), "from https://bob:******@git.test/r");
+/// assert_eq!(url_passwords("ssh://git@git.test/r"), "ssh://git@git.test/r");
+/// ```
+pub fn url_passwords(text: &str) -> Cow<'_, str> {
+    if !text.contains('@') {
+        return Cow::Borrowed(text);
+    }
+    let mut masked = String::new();
+    let mut copied = 0;
+    for secret in secrets(text).filter(|secret| &text[secret.clone()] != MASK) {
+        masked.push_str(&text[copied..secret.start]);
+        masked.push_str(MASK);
+        copied = secret.end;
+    }
+    if copied == 0 {
+        return Cow::Borrowed(text);
+    }
+    masked.push_str(&text[copied..]);
+    Cow::Owned(masked)
+}
+
+/// Whether `text` holds a URL whose credential is the mask. Saving it would destroy the real one.
+pub fn has_masked_url(text: &str) -> bool {
+    secrets(text).any(|secret| text[secret].ends_with(MASK))
+}
+
+/// The place of each URL's secret, in order. Every bound is next to an ASCII character.
+fn secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut pieces = text.split("://");
+    let mut before = pieces.next().unwrap_or_default();
+    let mut start = before.len();
+    pieces.filter_map(move |rest| {
+        let is_whole_text = start == before.len() && before.bytes().all(is_scheme_byte);
+        let is_http = ["http", "https"].iter().any(|scheme| {
+            let tail = before.get(before.len().saturating_sub(scheme.len())..);
+            tail.is_some_and(|tail| tail.eq_ignore_ascii_case(scheme))
+        });
+        let offset = start + "://".len();
+        (before, start) = (rest, offset + rest.len());
+        let secret = secret_in(user_info(rest, is_whole_text)?, is_http)?;
+        Some(offset + secret.start..offset + secret.end)
+    })
+}
+
+fn is_scheme_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)
+}
+
+/// What comes between `://` and the `@` before the host.
+fn user_info(rest: &str, is_whole_text: bool) -> Option<&str> {
+    let mut url = up_to(rest, |c| c.is_whitespace() || "\"<>`".contains(c));
+    let first = authority(url);
+    if !first.contains('@') {
+        let (_, port) = first.split_once(':').filter(|_| !first.starts_with('['))?;
+        let bare_port = port.trim_end_matches(|c: char| c.is_ascii_punctuation());
+        if !bare_port.is_empty() && bare_port.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        // In a value that is one URL, a space or a quote may belong to the password.
+        if is_whole_text && !port.is_empty() && !url.contains('@') {
+            url = up_to(rest, |c| c == '\n');
+        }
+    }
+    let has_password = first.contains(':');
+    let mut found = None;
+    for (at, _) in url.match_indices('@') {
+        found = Some(&url[..at]);
+        let after = &url[at + 1..];
+        let host = up_to(after, |c| "/?#@".contains(c));
+        let is_last_in_authority = !after[host.len()..].starts_with('@');
+        if is_last_in_authority && (host.contains(['.', ':']) || !has_password) {
+            break;
+        }
+    }
+    found
+}
+
+fn authority(url: &str) -> &str {
+    up_to(url, |c| "/?#".contains(c))
+}
+
+fn up_to(text: &str, ends: impl Fn(char) -> bool) -> &str {
+    text.split(ends).next().unwrap_or_default()
+}
+
+fn secret_in(user_info: &str, is_http: bool) -> Option<Range<usize>> {
+    match user_info.split_once(':') {
+        Some((user, password)) if !password.is_empty() => Some(user.len() + 1..user_info.len()),
+        // Forges take a token in place of the user name.
+        _ => {
+            let user = user_info.trim_end_matches(':');
+            let is_name = !user.is_empty() && !user.contains([',', ';', '\'', '|']);
+            (is_name && (is_http || user == MASK)).then_some(0..user.len())
+        }
+    }
+}

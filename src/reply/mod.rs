@@ -1,0 +1,200 @@
+//! A successful reply, which the caller takes in the form that it needs.
+
+mod decode;
+mod stream;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use bytes::Bytes;
+use http::header::ETAG;
+use http::{HeaderMap, StatusCode};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub(crate) use decode::decode;
+pub use stream::ByteStream;
+
+use crate::runtime::{Call, Expect};
+use crate::{Error, ErrorKind, clean_etag};
+
+/// A reply with a 2xx status. Its body is decoded only when asked for.
+///
+/// `T` is the spec's type for the body: `()` where there is none, and [`ByteStream`] for text and files.
+pub struct Reply<T> {
+    received: Received,
+    body_type: PhantomData<fn() -> T>,
+}
+
+/// A reply without its type, so that the work on it is compiled once.
+pub(crate) struct Received {
+    call: Call,
+    status: StatusCode,
+    headers: HeaderMap,
+    etag: Option<String>,
+    content: Content,
+}
+
+pub(crate) enum Content {
+    Whole(Bytes),
+    Pending(Box<reqwest::Response>),
+}
+
+impl<T> Reply<T> {
+    pub(crate) fn new(received: Received) -> Self {
+        Self {
+            received,
+            body_type: PhantomData,
+        }
+    }
+
+    /// The HTTP status, from 200 to 299.
+    pub fn status(&self) -> StatusCode {
+        self.received.status
+    }
+
+    /// The reply's headers.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.received.headers
+    }
+
+    /// The ETag, with its quotes, ready for `if_match`.
+    pub fn etag(&self) -> Option<&str> {
+        self.received.etag.as_deref()
+    }
+
+    /// Forgejo's `X-Total-Count`: the length of the whole list, with the items that this user cannot see.
+    pub fn total_count(&self) -> Option<u64> {
+        self.headers()
+            .get("x-total-count")?
+            .to_str()
+            .ok()?
+            .parse()
+            .ok()
+    }
+
+    /// Decodes the body into the spec's type.
+    pub async fn decode(mut self) -> Result<T, Error>
+    where
+        T: DeserializeOwned,
+    {
+        if self.received.call.expect == Expect::Nothing {
+            self.received.content = Content::Whole(Bytes::new());
+        }
+        self.narrow().await
+    }
+
+    /// Decodes only the fields that `N` has, which is faster and survives faults in the others.
+    pub async fn narrow<N: DeserializeOwned>(mut self) -> Result<N, Error> {
+        let body = self.received.whole().await?;
+        decode(self.received.json_in(&body))
+            .map_err(|problem| self.received.undecodable(&body, &problem))
+    }
+
+    /// The body as it was sent, untyped. Where a body is not due and there is none, it is `null`.
+    pub async fn json(self) -> Result<Value, Error> {
+        self.narrow().await
+    }
+
+    /// The whole body, within the connection's limits of size and time.
+    pub async fn bytes(mut self) -> Result<Bytes, Error> {
+        self.received.whole().await
+    }
+
+    /// The whole body as text, with U+FFFD for what is not UTF-8.
+    pub async fn text(self) -> Result<String, Error> {
+        Ok(String::from_utf8_lossy(&self.bytes().await?).into_owned())
+    }
+
+    /// The body piece by piece. A download may have any size and take any time, as long as it flows.
+    pub fn into_stream(self) -> ByteStream {
+        ByteStream::new(self.received)
+    }
+}
+
+impl<T> fmt::Debug for Reply<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Reply")
+            .field("operation", &self.received.call.operation.id)
+            .field("status", &self.received.status)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Received {
+    pub(crate) fn new(
+        call: Call,
+        status: StatusCode,
+        headers: HeaderMap,
+        content: Content,
+    ) -> Self {
+        let etag = headers.get(ETAG).and_then(|etag| etag.to_str().ok());
+        Self {
+            etag: etag.map(|etag| clean_etag(etag).into_owned()),
+            call,
+            status,
+            headers,
+            content,
+        }
+    }
+
+    async fn whole(&mut self) -> Result<Bytes, Error> {
+        self.check_download_is_ready()?;
+        match &mut self.content {
+            Content::Whole(body) => Ok(std::mem::take(body)),
+            Content::Pending(response) => {
+                let limit = self.call.session.connection.0.max_reply_bytes;
+                self.call.read(response, limit).await
+            }
+        }
+    }
+
+    fn json_in<'a>(&self, body: &'a [u8]) -> &'a [u8] {
+        let may_be_empty = self.call.expect == Expect::Nothing || self.status != StatusCode::OK;
+        if body.is_empty() && may_be_empty {
+            b"null"
+        } else {
+            body
+        }
+    }
+
+    /// GoCD answers a read with 202 while it loads its dashboard or makes a zip.
+    fn is_still_preparing(&self) -> bool {
+        self.status == StatusCode::ACCEPTED && !self.call.operation.is_write()
+    }
+
+    fn still_preparing(&self) -> Error {
+        let operation = self.call.operation;
+        let text = format!(
+            "{} is still preparing its answer to {} (202). Try again in a few seconds.",
+            operation.service, operation.id
+        );
+        self.call
+            .error(ErrorKind::Unavailable, &text)
+            .with_status(self.status.as_u16())
+    }
+
+    /// Keeps a zip that is not made yet from passing for an empty file.
+    fn check_download_is_ready(&self) -> Result<(), Error> {
+        if self.call.expect == Expect::Stream && self.is_still_preparing() {
+            return Err(self.still_preparing());
+        }
+        Ok(())
+    }
+
+    fn undecodable(&self, body: &[u8], problem: &str) -> Error {
+        if self.is_still_preparing() {
+            return self.still_preparing();
+        }
+        let problem = if body.is_empty() {
+            "it is empty"
+        } else {
+            problem
+        };
+        let problem = format!(
+            "the reply is not what that operation returns: {problem}. Check the base URL and the server's version."
+        );
+        self.call.bad_reply(self.status.as_u16(), &problem)
+    }
+}

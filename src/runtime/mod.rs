@@ -1,0 +1,15 @@
+//! What the generated clients call: they describe a [`Request`], and a [`Session`] sends it.
+
+mod call;
+mod exec;
+mod path;
+mod request;
+mod retry;
+mod session;
+
+pub(crate) use call::{Call, Expect};
+pub use request::Upload;
+pub(crate) use request::{Body, Part, PathArgument, Request};
+pub(crate) use session::Session;
+
+pub(crate) use crate::{ByteStream, Effect, Error, Items, Operation, Paging, Reply, Service};
