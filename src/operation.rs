@@ -56,8 +56,14 @@ pub enum Paging {
     Cursor { items: &'static str },
     /// By GoCD's `offset` and `page_size`.
     Offset { items: &'static str },
-    /// By Forgejo's `page` and `limit`.
-    Page { items: &'static str },
+    /// By Forgejo's `page`.
+    Page {
+        items: &'static str,
+        /// The parameter that sets the size of a page.
+        size: &'static str,
+        /// Whether `X-Total-Count` is the length of the whole list.
+        has_total: bool,
+    },
 }
 
 /// One operation of a spec. It displays as `gocd.pause_pipeline`.

@@ -109,10 +109,10 @@ impl Pager {
             progress: numbered::Progress::default(),
             is_done: false,
         };
-        if let Paging::Page { .. } = paging {
+        if let Paging::Page { size, .. } = paging {
             // Without `page`, some lists ignore `limit`.
             pager.set_default("page", 1);
-            pager.set_default("limit", numbered::USUAL_CAP);
+            pager.set_default(size, numbered::USUAL_CAP);
         } else {
             pager.set_default("page_size", GOCD_PAGE_SIZE);
         }
@@ -127,7 +127,7 @@ impl Pager {
         let reply = self.session.send::<Value>(self.copy_request()).await?;
         let (total, link) = (reply.total_count(), numbered::Link::read(reply.headers()));
         let body = reply.bytes().await?;
-        let (Paging::Cursor { items } | Paging::Offset { items } | Paging::Page { items }) =
+        let (Paging::Cursor { items } | Paging::Offset { items } | Paging::Page { items, .. }) =
             self.paging;
         let page = Page::read(&body, items).map_err(|problem| self.bad_page(&problem))?;
 
@@ -142,7 +142,9 @@ impl Pager {
                 (page.length > 0 && total.is_none_or(|total| offset < total))
                     .then_some(("offset", offset))
             }
-            Paging::Page { .. } => {
+            Paging::Page {
+                size, has_total, ..
+            } => {
                 if self.progress.is_repeat(&page.list, page.length) {
                     return match total {
                         Some(total) if total > page.length => {
@@ -154,13 +156,9 @@ impl Pager {
                 let number = self.number("page").unwrap_or(1).max(1);
                 let seen = numbered::Seen {
                     number,
-                    asked: self
-                        .number("per_page")
-                        .or(self.number("limit"))
-                        .unwrap_or(1),
+                    asked: self.number(size).unwrap_or(1),
                     length: page.length,
-                    // A timeline gives the length of the page as its total.
-                    total: total.filter(|_| !self.request.operation.path.ends_with("/timeline")),
+                    total: total.filter(|_| has_total),
                     link,
                 };
                 self.progress
