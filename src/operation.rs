@@ -17,14 +17,6 @@ impl Service {
             Self::Forgejo => "forgejo",
         }
     }
-
-    /// What comes between the base URL and the path of an operation.
-    pub fn path_prefix(self) -> &'static str {
-        match self {
-            Self::Gocd => "",
-            Self::Forgejo => "/api/v1",
-        }
-    }
 }
 
 impl fmt::Display for Service {
@@ -75,7 +67,7 @@ pub struct Operation {
     pub service: Service,
     /// The HTTP method, in upper case.
     pub method: &'static str,
-    /// The path template, below [`Service::path_prefix`].
+    /// The path template, below the base URL.
     pub path: &'static str,
     /// What is sent as `Accept`.
     pub accept: &'static str,

@@ -19,7 +19,7 @@ pub(super) fn fill(
     operation: &'static Operation,
     arguments: &[PathArgument],
 ) -> Result<String, Error> {
-    let mut path = operation.service.path_prefix().to_owned();
+    let mut path = String::new();
     let mut rest = operation.path;
     while let Some((literal, placeholder)) = rest.split_once('{') {
         let (name, after) = placeholder.split_once('}').unwrap_or((placeholder, ""));
