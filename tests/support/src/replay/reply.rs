@@ -97,8 +97,6 @@ impl Reply {
     pub(super) fn like(exchange: &Exchange, body: impl Into<Bytes>) -> Self {
         let mut reply = Self::bytes(exchange.response.status, body);
         reply.headers.clone_from(&exchange.response.headers);
-        // Bodies are recorded after decompression.
-        reply.headers.remove("content-encoding");
         reply
     }
 
