@@ -1,16 +1,24 @@
 //! The maintainers' commands. Run them as `cargo xtask COMMAND`.
 
+mod compare;
+#[cfg(test)]
+mod generated;
 mod import;
 mod json;
+mod operations;
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{self, ExitCode};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
+
+use compare::Report;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
+#[command(after_help = "Exit status: 0 done; 1 a comparison needs review; 2 the command failed.")]
 enum Command {
     /// Turn the document that a Forgejo serves at /swagger.v1.json into specs/forgejo/openapi.json
     ImportForgejo {
@@ -20,6 +28,22 @@ enum Command {
         #[arg(long)]
         keep_prose: bool,
     },
+    /// Report what changed between two specs, what that breaks, and which tools it touches
+    CompareSpecs {
+        /// A git revision; a checkout or its specs, as a folder; or an OpenAPI or Swagger file
+        old: String,
+        /// The same; the working tree by default
+        new: Option<String>,
+    },
+    /// Report what agents gained or lost between two revisions
+    CompareTools {
+        /// A git revision, or a checkout's folder
+        old: String,
+        /// The same; the working tree by default
+        new: Option<String>,
+    },
+    /// Rewrite every machine-written file
+    Refresh,
 }
 
 fn main() -> ExitCode {
@@ -30,10 +54,35 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<ExitCode> {
+    let checkout = checkout();
     match command {
-        Command::ImportForgejo { file, keep_prose } => import::run(checkout(), &file, keep_prose)?,
+        Command::ImportForgejo { file, keep_prose } => import::run(checkout, &file, keep_prose)?,
+        Command::CompareSpecs { old, new } => {
+            return print(&compare::specs::run(checkout, &old, new.as_deref())?);
+        }
+        Command::CompareTools { old, new } => {
+            return print(&compare::tools::run(checkout, &old, new.as_deref())?);
+        }
+        Command::Refresh => refresh(checkout)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn print(report: &Report) -> Result<ExitCode> {
+    io::stdout().write_all(report.markdown.as_bytes())?;
+    Ok(ExitCode::from(u8::from(report.needs_review)))
+}
+
+/// The tests that fail on a stale file have `fresh` in their names, and rewrite it on request.
+fn refresh(checkout: &Path) -> Result<()> {
+    let status = process::Command::new(env!("CARGO"))
+        .args(["test", "--workspace", "fresh"])
+        .env("FORGELINE_REFRESH", "1")
+        .current_dir(checkout)
+        .status()
+        .context("cannot run cargo")?;
+    ensure!(status.success(), "some files were not rewritten; see above");
+    Ok(())
 }
 
 /// The root of the workspace.

@@ -12,11 +12,12 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Map, Value, json};
 
-use crate::json::{self, entries, sorted_entries};
+use crate::json::{self, sorted_entries};
+use crate::operations::operations;
 
 const API_ROOT: &str = "/api/v1";
 const SPEC: &str = "specs/forgejo/openapi.json";
-const OVERLAY: &str = "specs/forgejo/overlay.yaml";
+pub const OVERLAY: &str = "specs/forgejo/overlay.yaml";
 
 pub fn run(checkout: &Path, file: &Path, keep_prose: bool) -> Result<()> {
     let name = file.display();
@@ -26,9 +27,7 @@ pub fn run(checkout: &Path, file: &Path, keep_prose: bool) -> Result<()> {
         convert(&swagger, keep_prose).with_context(|| format!("cannot import {name}"))?;
     fs::write(checkout.join(SPEC), json::pretty(&spec))
         .with_context(|| format!("cannot write {SPEC}"))?;
-    let count: usize = entries(&spec["paths"])
-        .map(|(_, item)| entries(item).count())
-        .sum();
+    let count = operations(&spec).len();
     println!(
         "Wrote {SPEC}: {count} operations of version {}.",
         spec["info"]["version"]
@@ -38,7 +37,7 @@ pub fn run(checkout: &Path, file: &Path, keep_prose: bool) -> Result<()> {
     })
 }
 
-fn convert(swagger: &Value, keep_prose: bool) -> Result<Value> {
+pub fn convert(swagger: &Value, keep_prose: bool) -> Result<Value> {
     ensure!(
         swagger["swagger"] == "2.0" && swagger["paths"].is_object(),
         "it is not a Swagger 2.0 document; save the one at /swagger.v1.json on your Forgejo"
