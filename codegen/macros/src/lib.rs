@@ -1,1 +1,67 @@
-//! Expands the TOML registry into tools.
+//! Expands forgeline's TOML registry into tools: parse, then check, then emit.
+
+mod catalog;
+mod check;
+mod emit;
+mod parse;
+mod problems;
+
+use std::path::{Path, PathBuf};
+
+use proc_macro::TokenStream;
+use syn::{LitStr, Token, parse::Parser, punctuated::Punctuated};
+
+use crate::{catalog::Catalog, check::Registry, problems::Problems};
+
+/// Declares the tools, resources and prompts of a TOML file or a folder of them.
+///
+/// Paths are relative to the calling file. A second path names the catalog of operations, in
+/// place of the `FORGELINE_CATALOG` variable that the registry's `build.rs` sets.
+#[proc_macro]
+pub fn registry(input: TokenStream) -> TokenStream {
+    expand(input, emit::registry)
+}
+
+/// Declares every example as `EXAMPLES`, and for each a test that hands it to `super::check`.
+#[proc_macro]
+pub fn examples(input: TokenStream) -> TokenStream {
+    expand(input, emit::examples)
+}
+
+fn expand(input: TokenStream, emit: fn(&Registry<'_>) -> proc_macro2::TokenStream) -> TokenStream {
+    let messages = match paths(input).and_then(|(tools, catalog)| load(&tools, &catalog)) {
+        Err(message) => vec![message],
+        Ok((problems, catalog)) => {
+            let entries = parse::entries(&problems);
+            let registry = check::registry(&entries, &catalog, &problems);
+            let messages = problems.render();
+            if messages.is_empty() {
+                return emit(&registry).into();
+            }
+            messages
+        }
+    };
+    quote::quote!(#(::core::compile_error!(#messages);)*).into()
+}
+
+fn paths(input: TokenStream) -> Result<(PathBuf, PathBuf), String> {
+    const USAGE: &str = "give the registry's path, and optionally the catalog's";
+    // Unlike CARGO_MANIFEST_DIR, the calling file stays put when trybuild compiles it.
+    let caller = proc_macro::Span::call_site()
+        .local_file()
+        .unwrap_or_default();
+    let folder = caller.parent().unwrap_or(Path::new(""));
+    let literals = Punctuated::<LitStr, Token![,]>::parse_terminated
+        .parse(input)
+        .map_err(|_| USAGE)?;
+    let mut paths = literals.iter().map(|literal| folder.join(literal.value()));
+    let tools = paths.next().ok_or(USAGE)?;
+    let catalog = paths
+        .next()
+        .or_else(|| std::env::var_os("FORGELINE_CATALOG").map(PathBuf::from));
+    Ok((tools, catalog.ok_or(USAGE)?))
+}
+
+fn load(tools: &Path, catalog: &Path) -> Result<(Problems, Catalog), String> {
+    Ok((Problems::of_files_at(tools)?, Catalog::read(catalog)?))
+}

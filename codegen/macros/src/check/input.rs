@@ -1,0 +1,213 @@
+//! Resolves inputs and their named types into arguments.
+
+use serde_json::Value;
+
+use super::hosts;
+use crate::{
+    parse::{self, Base, Constraints, Entries},
+    problems::{At, Reporter},
+};
+
+const MAX_TYPE_DEPTH: usize = 4;
+const DEFAULT_MAX_LENGTH: usize = 1024;
+
+pub struct Argument {
+    pub name: String,
+    pub description: String,
+    pub kind: Kind,
+    pub required: bool,
+    pub default: Option<Value>,
+    pub target: Option<String>,
+    pub inner_targets: Vec<(String, String)>,
+}
+
+pub enum Kind {
+    Text {
+        format: Option<String>,
+        max_length: usize,
+        blank: bool,
+        values: Vec<String>,
+    },
+    Integer {
+        min: Option<i64>,
+        max: Option<i64>,
+    },
+    Boolean,
+    Object,
+    Record(String, Vec<Argument>),
+    List(Box<Kind>),
+}
+
+impl Kind {
+    pub fn json_type(&self) -> &'static str {
+        match self {
+            Self::Text { .. } => "string",
+            Self::Integer { .. } => "integer",
+            Self::Boolean => "boolean",
+            Self::Object | Self::Record(..) => "object",
+            Self::List(_) => "array",
+        }
+    }
+
+    pub fn is_repository(&self) -> bool {
+        matches!(self, Self::Text { format: Some(format), .. } if format == "repository")
+    }
+}
+
+pub fn json_type(value: &Value) -> &'static str {
+    match value {
+        Value::String(_) => "string",
+        Value::Number(number) if number.is_i64() => "integer",
+        Value::Number(_) | Value::Null => "number",
+        Value::Bool(_) => "boolean",
+        Value::Object(_) => "object",
+        Value::Array(_) => "array",
+    }
+}
+
+pub fn arguments(
+    inputs: &[parse::Input],
+    entries: &Entries,
+    reporter: &Reporter<'_>,
+) -> Vec<Argument> {
+    Resolver { entries, reporter }.arguments(inputs, 0)
+}
+
+struct Resolver<'a> {
+    entries: &'a Entries,
+    reporter: &'a Reporter<'a>,
+}
+
+impl Resolver<'_> {
+    fn arguments(&self, inputs: &[parse::Input], depth: usize) -> Vec<Argument> {
+        inputs
+            .iter()
+            .filter_map(|input| self.argument(input, depth))
+            .collect()
+    }
+
+    fn argument(&self, input: &parse::Input, depth: usize) -> Option<Argument> {
+        hosts::field_name(&input.name, self.reporter);
+        let named = self.find(&input.type_name)?;
+        let kind = self.kind(named, &input.constraints, depth)?;
+        let description = input
+            .description
+            .clone()
+            .or_else(|| named.description.clone());
+        if description.is_none() {
+            let what = format!("input `{}` has no description", input.name.value);
+            self.reporter.report(
+                &input.name.place,
+                what,
+                "add `description`, here or on its type",
+            );
+        }
+        if let Some(default) = input
+            .default
+            .as_ref()
+            .filter(|default| json_type(default) != kind.json_type())
+        {
+            let fix = format!("write a default of type {}", kind.json_type());
+            self.reporter.report(
+                &default.place,
+                format!("type mismatch in the default of `{}`", input.name.value),
+                fix,
+            );
+        }
+        Some(Argument {
+            name: input.name.value.clone(),
+            description: description.unwrap_or_default(),
+            kind,
+            required: !input.optional && input.default.is_none(),
+            default: input.default.as_ref().map(|default| default.value.clone()),
+            target: named.target.clone(),
+            inner_targets: input.targets.clone(),
+        })
+    }
+
+    fn find(&self, name: &At<String>) -> Option<&parse::Type> {
+        let found = self
+            .entries
+            .types
+            .iter()
+            .find(|named| named.name.value == name.value);
+        if found.is_none() {
+            self.reporter.unknown(
+                &name.place,
+                "type",
+                name,
+                self.entries.types.iter().map(|named| &named.name.value),
+            );
+        }
+        found
+    }
+
+    fn kind(&self, named: &parse::Type, own: &Constraints, depth: usize) -> Option<Kind> {
+        let rejected = |what: &str, fix: &str| {
+            self.reporter.report(
+                &named.name.place,
+                format!("hosts reject {what}, as type `{}` is", named.name.value),
+                fix,
+            );
+            None
+        };
+        if depth > MAX_TYPE_DEPTH {
+            return rejected(
+                "a recursive or deeply nested schema",
+                "flatten the type, or take an `object`",
+            );
+        }
+        let shared = &named.constraints;
+        let values = self.values(named, own.values.as_ref().or(shared.values.as_ref()))?;
+        Some(match &named.base {
+            Base::String => Kind::Text {
+                format: named.format.clone(),
+                max_length: own
+                    .max_length
+                    .or(shared.max_length)
+                    .unwrap_or(DEFAULT_MAX_LENGTH),
+                blank: own.blank.or(shared.blank).unwrap_or(false),
+                values,
+            },
+            Base::Integer => Kind::Integer {
+                min: own.min.or(shared.min),
+                max: own.max.or(shared.max),
+            },
+            Base::Boolean => Kind::Boolean,
+            Base::Object => Kind::Object,
+            Base::Record(fields) => {
+                Kind::Record(named.name.value.clone(), self.arguments(fields, depth + 1))
+            }
+            Base::List(None) => {
+                return rejected(
+                    "a list without items",
+                    r#"add `items = "the type of each"`"#,
+                );
+            }
+            Base::List(Some(items)) => Kind::List(Box::new(self.kind(
+                self.find(items)?,
+                &Constraints::default(),
+                depth + 1,
+            )?)),
+        })
+    }
+
+    fn values(&self, named: &parse::Type, values: Option<&At<Vec<Value>>>) -> Option<Vec<String>> {
+        let Some(values) = values else {
+            return Some(Vec::new());
+        };
+        let words: Option<Vec<String>> = values
+            .iter()
+            .map(|value| Some(value.as_str()?.to_owned()))
+            .collect();
+        let words = words.filter(|_| matches!(named.base, Base::String));
+        if words.is_none() {
+            self.reporter.report(
+                &values.place,
+                "hosts reject an enum of anything but strings",
+                "list strings on a string type, or use `min` and `max`",
+            );
+        }
+        words
+    }
+}

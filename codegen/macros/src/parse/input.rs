@@ -1,0 +1,130 @@
+//! Arguments and their named types.
+
+use serde_json::Value;
+
+use super::table::{Table, read};
+use crate::problems::At;
+
+/// The checks that the registry's `Format` carries out.
+const FORMATS: &[&str] = &["name", "repository", "file_path", "git_ref", "sha", "line"];
+const TARGETS: &[&str] = &["pipeline", "group", "repository", "agent"];
+
+pub struct Type {
+    pub name: At<String>,
+    pub base: Base,
+    pub description: Option<String>,
+    pub format: Option<String>,
+    pub target: Option<String>,
+    pub constraints: Constraints,
+}
+
+pub enum Base {
+    String,
+    Integer,
+    Boolean,
+    /// A document that is passed on as given.
+    Object,
+    Record(Vec<Input>),
+    List(Option<At<String>>),
+}
+
+/// What a type or a single input may narrow.
+#[derive(Clone, Default)]
+pub struct Constraints {
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+    pub max_length: Option<usize>,
+    pub blank: Option<bool>,
+    pub values: Option<At<Vec<Value>>>,
+}
+
+pub struct Input {
+    pub name: At<String>,
+    pub type_name: At<String>,
+    pub description: Option<String>,
+    pub optional: bool,
+    pub default: Option<At<Value>>,
+    pub constraints: Constraints,
+    pub to: Vec<At<String>>,
+    /// Keys of an object argument that name policy targets, and of which kind.
+    pub targets: Vec<(String, String)>,
+}
+
+pub fn named_type(name: At<String>, mut table: Table<'_>) -> Option<Type> {
+    if !table.has("base") {
+        table.required::<String>("base", r#""string""#);
+    }
+    let word = table.word(
+        "base",
+        &["string", "integer", "boolean", "object", "record", "list"],
+    );
+    let base = word.map(|word| match word.as_str() {
+        "string" => Base::String,
+        "integer" => Base::Integer,
+        "boolean" => Base::Boolean,
+        "object" => Base::Object,
+        "record" => Base::Record(inputs(&mut table, "fields")),
+        _ => Base::List(table.optional("items")),
+    });
+    let description = table.optional("description");
+    let format = table.word("format", FORMATS).map(|word| word.value);
+    let target = table.word("target", TARGETS).map(|word| word.value);
+    let constraints = constraints(&mut table);
+    Some(Type {
+        name,
+        base: base?,
+        description,
+        format,
+        target,
+        constraints,
+    })
+}
+
+fn constraints(table: &mut Table<'_>) -> Constraints {
+    Constraints {
+        min: table.optional("min"),
+        max: table.optional("max"),
+        max_length: table.optional("max_length"),
+        blank: table.optional("blank"),
+        values: table.optional("values"),
+    }
+}
+
+pub fn inputs(parent: &mut Table<'_>, key: &'static str) -> Vec<Input> {
+    let reporter = parent.reporter;
+    parent
+        .named(key)
+        .into_iter()
+        .filter_map(|(name, node)| input(name, Table::new(node, reporter)))
+        .collect()
+}
+
+fn input(name: At<String>, mut table: Table<'_>) -> Option<Input> {
+    let type_name = table.required("type", r#""text""#);
+    let mut targets = Vec::new();
+    for (key, node) in table.named("targets") {
+        match read::<String>(&node, &key, table.reporter) {
+            Some(kind) if TARGETS.contains(&kind.as_str()) => targets.push((key.value, kind)),
+            Some(kind) => table
+                .reporter
+                .unknown(&node.place, "target", &kind, TARGETS),
+            None => {}
+        }
+    }
+    let (description, optional, default) = (
+        table.optional("description"),
+        table.or_default("optional"),
+        table.optional("default"),
+    );
+    let (constraints, to) = (constraints(&mut table), table.or_default("to"));
+    Some(Input {
+        name,
+        type_name: type_name?,
+        description,
+        optional,
+        default,
+        constraints,
+        to,
+        targets,
+    })
+}

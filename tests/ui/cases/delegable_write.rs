@@ -1,0 +1,3 @@
+forgeline_macros::registry!("delegable_write.toml", "../catalog.json");
+
+fn main() {}

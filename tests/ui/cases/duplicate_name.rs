@@ -1,0 +1,3 @@
+forgeline_macros::registry!("duplicate_name", "../catalog.json");
+
+fn main() {}

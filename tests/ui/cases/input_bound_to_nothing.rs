@@ -1,0 +1,3 @@
+forgeline_macros::registry!("input_bound_to_nothing.toml", "../catalog.json");
+
+fn main() {}

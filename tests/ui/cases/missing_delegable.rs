@@ -1,0 +1,3 @@
+forgeline_macros::registry!("missing_delegable.toml", "../catalog.json");
+
+fn main() {}

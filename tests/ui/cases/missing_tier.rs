@@ -1,0 +1,3 @@
+forgeline_macros::registry!("missing_tier.toml", "../catalog.json");
+
+fn main() {}

@@ -1,0 +1,3 @@
+forgeline_macros::registry!("no_example.toml", "../catalog.json");
+
+fn main() {}

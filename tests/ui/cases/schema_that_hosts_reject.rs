@@ -1,0 +1,3 @@
+forgeline_macros::registry!("schema_that_hosts_reject.toml", "../catalog.json");
+
+fn main() {}

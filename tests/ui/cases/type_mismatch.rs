@@ -1,0 +1,3 @@
+forgeline_macros::registry!("type_mismatch.toml", "../catalog.json");
+
+fn main() {}

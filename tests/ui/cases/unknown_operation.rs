@@ -1,0 +1,3 @@
+forgeline_macros::registry!("unknown_operation.toml", "../catalog.json");
+
+fn main() {}
