@@ -1,1 +1,36 @@
-//! The tools, and what surrounds every call.
+//! forgeline's tools, expanded from the TOML files in `tools/`, and what surrounds every call.
+//!
+//! A [`Registry`] lists, calls and reads on behalf of a [`Caller`]; [`mcp::Handler`] puts it
+//! behind the protocol.
+
+mod answer;
+mod call;
+mod caller;
+mod context;
+mod cursor;
+mod directory;
+mod expanded;
+mod failure;
+mod functions;
+mod input;
+pub mod mcp;
+pub mod model;
+mod paging;
+mod policy;
+mod prompts;
+mod registry;
+mod resources;
+mod schema;
+mod select;
+mod selection;
+
+pub use crate::{
+    call::{CallObserver, Channel, Consent, Progress},
+    caller::{Caller, Link},
+    expanded::{PROMPTS, RESOURCES, TOOLS},
+    failure::{Failure, FailureKind},
+    model::Tier,
+    policy::Policy,
+    registry::{Listed, Options, Registry},
+    selection::Selection,
+};

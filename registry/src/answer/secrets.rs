@@ -1,0 +1,135 @@
+//! Keeps a document's secrets from the model, and puts them back when it is written.
+
+use forgeline_sdk::redact::{has_masked_url, url_passwords};
+use serde_json::{Map, Value};
+
+use super::digest;
+
+const MASK: &str = "******";
+const PLACEHOLDER_START: &str = "[secret ";
+
+/// Ciphertext is secret too: whoever can edit a pipeline can have a job decrypt it.
+fn is_ciphertext(key: &str) -> bool {
+    matches!(key, "encrypted_value" | "encrypted_password")
+}
+
+fn is_plain_secret(key: &str, secure: bool) -> bool {
+    key == "password" || (secure && key == "value")
+}
+
+/// Names the ciphertext by its digest, so that it is found again however the document is rearranged.
+fn placeholder(ciphertext: &str) -> String {
+    format!("{PLACEHOLDER_START}{}]", digest(ciphertext.as_bytes()))
+}
+
+pub(super) fn mask_fields(object: &mut Map<String, Value>) {
+    let secure = object.get("secure").is_some_and(|flag| flag == true);
+    for (key, value) in object {
+        match value {
+            Value::String(text) if text.is_empty() || text.starts_with(PLACEHOLDER_START) => {}
+            Value::String(text) if is_ciphertext(key) => *text = placeholder(text),
+            Value::String(text) if is_plain_secret(key, secure) => *text = MASK.to_owned(),
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn mask_all(document: &mut Value) {
+    match document {
+        Value::Array(items) => items.iter_mut().for_each(mask_all),
+        Value::Object(object) => {
+            mask_fields(object);
+            object.values_mut().for_each(mask_all);
+        }
+        _ => {}
+    }
+}
+
+/// Replaces each mask in `edited` by the secret in `current` that it hid. Returns a sentence for
+/// each mask that cannot be replaced; such a document must not be written.
+pub(crate) fn restore(edited: &mut Value, current: &Value) -> Vec<String> {
+    let mut originals = Vec::new();
+    let mut current = current.clone();
+    each_string(&mut current, String::new(), &mut |field, text| {
+        let shown = if is_ciphertext(field.key) {
+            placeholder(text)
+        } else {
+            url_passwords(text).into_owned()
+        };
+        if shown != *text {
+            originals.push((field.path.to_owned(), shown, text.clone()));
+        }
+    });
+    let mut problems = Vec::new();
+    each_string(edited, String::new(), &mut |field, text| {
+        let path = field.path;
+        let is_mask = text.starts_with(PLACEHOLDER_START)
+            || has_masked_url(text)
+            || (text == MASK && is_plain_secret(field.key, field.secure));
+        if !is_mask {
+            return;
+        }
+        // Ciphertext goes back only where ciphertext belongs, and so stays masked on the next read.
+        let belongs = is_ciphertext(field.key) == text.starts_with(PLACEHOLDER_START);
+        let hidden: Vec<_> = originals
+            .iter()
+            .filter(|(_, shown, _)| belongs && shown == text)
+            .collect();
+        let unambiguous = hidden
+            .first()
+            .filter(|first| hidden.iter().all(|other| other.2 == first.2));
+        match unambiguous.or_else(|| hidden.iter().find(|(original_path, ..)| original_path == path)) {
+            Some((.., original)) => text.clone_from(original),
+            None if has_masked_url(text) => problems.push(format!(
+                "`{path}` holds a masked credential that cannot be put back: its text was changed, or GoCD itself masks it (from 26.1.0). \
+                 Writing it would store the asterisks. Give the URL without credentials, and those as `username` and `password`."
+            )),
+            None => problems.push(format!(
+                "`{path}` holds a mask that matches no secret of this pipeline as it is now. Read the config again, or give a new secret in clear."
+            )),
+        }
+    });
+    problems
+}
+
+struct StringField<'a> {
+    path: &'a str,
+    key: &'a str,
+    secure: bool,
+}
+
+fn each_string(
+    value: &mut Value,
+    path: String,
+    visit: &mut impl FnMut(StringField<'_>, &mut String),
+) {
+    let secure = value.get("secure").is_some_and(|flag| flag == true);
+    let children: Vec<(String, &str, &mut Value)> = match value {
+        Value::Array(items) => items
+            .iter_mut()
+            .enumerate()
+            .map(|(index, item)| (format!("{path}[{index}]"), "", item))
+            .collect(),
+        Value::Object(object) => {
+            let dot = if path.is_empty() { "" } else { "." };
+            object
+                .iter_mut()
+                .map(|(key, item)| (format!("{path}{dot}{key}"), key.as_str(), item))
+                .collect()
+        }
+        _ => return,
+    };
+    for (path, key, child) in children {
+        match child {
+            Value::String(text) => visit(
+                StringField {
+                    path: &path,
+                    key,
+                    secure,
+                },
+                text,
+            ),
+            _ => each_string(child, path, visit),
+        }
+    }
+}

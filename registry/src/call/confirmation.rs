@@ -1,0 +1,159 @@
+//! A person's yes to a destructive call, where the operator requires one.
+
+use std::{
+    collections::VecDeque,
+    sync::{Mutex, PoisonError},
+    time::Duration,
+};
+
+use ring::rand::{SystemRandom, generate};
+use rmcp::model::{RequestStateCodec, SealOptions};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Caller, Registry, answer,
+    failure::{Failure, Result, clipped},
+    input::Arguments,
+    model::Tool,
+};
+
+pub(crate) const TIME_TO_ANSWER: Duration = Duration::from_secs(300);
+const REMEMBERED_TICKETS: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Consent {
+    /// Nobody could be asked.
+    #[default]
+    Unavailable,
+    Declined,
+    Given,
+}
+
+impl Consent {
+    pub(super) fn require(self, tool: &Tool) -> Result<()> {
+        let name = tool.name;
+        Err(Failure::refused(match self {
+            Self::Given => return Ok(()),
+            Self::Declined => format!("`{name}` was not confirmed, so nothing was sent."),
+            Self::Unavailable => format!(
+                "This server requires a person to confirm `{name}`, and this client cannot ask one: that takes MCP elicitation, over stdio \
+                 or with protocol 2026-07-28. Nothing was sent. Ask a person to do it, with `forgeline call {name}` or in the web UI."
+            ),
+        }))
+    }
+}
+
+impl Registry {
+    pub(super) fn must_confirm(&self, tool: &Tool, given: &Arguments) -> bool {
+        self.options.confirm_destructive && tool.destructive && !given.is_dry_run()
+    }
+
+    /// What to ask a person before this call; `None` when it needs no confirmation, or would be
+    /// refused anyway.
+    pub(crate) async fn question(
+        &self,
+        caller: &Caller,
+        tool: &'static Tool,
+        arguments: &Map<String, Value>,
+    ) -> Option<String> {
+        if !(self.options.confirm_destructive && tool.destructive) {
+            return None;
+        }
+        self.admit(caller, tool).ok()?;
+        let given = Arguments::check(tool.all_inputs(), arguments.clone())
+            .ok()
+            .filter(|given| self.must_confirm(tool, given))?;
+        if let Ok(Some(_)) = self.options.policy.refusal(caller, tool, &given).await {
+            return None;
+        }
+        let mut shown = Value::Object(given.all().clone());
+        answer::present(&mut shown, &[], true, false);
+        let lines = shown
+            .as_object()?
+            .iter()
+            .map(|(name, value)| format!("\n{name}: {}", clipped(&value.to_string(), 600)));
+        Some(format!(
+            "{}, as {}?{}",
+            tool.title,
+            caller.login,
+            lines.collect::<String>()
+        ))
+    }
+}
+
+/// Tickets that tie an answer to the question it was given for: one user, one call, once.
+pub(crate) struct Confirmations {
+    codec: Option<RequestStateCodec>,
+    used: Mutex<VecDeque<Vec<u8>>>,
+}
+
+impl Confirmations {
+    pub fn new(key: Option<&[u8]>) -> Self {
+        let key = key
+            .map(|key| {
+                ring::digest::digest(&ring::digest::SHA256, key)
+                    .as_ref()
+                    .to_vec()
+            })
+            .or_else(random);
+        Self {
+            codec: key.and_then(|key| RequestStateCodec::try_new(key).ok()),
+            used: Mutex::default(),
+        }
+    }
+
+    pub fn issue(
+        &self,
+        caller: &Caller,
+        tool: &Tool,
+        arguments: &Map<String, Value>,
+    ) -> Option<String> {
+        let subject = subject(caller, tool, arguments);
+        Some(
+            self.codec.as_ref()?.seal_with(
+                &random()?,
+                &SealOptions::new()
+                    .associated_data(&subject)
+                    .ttl(TIME_TO_ANSWER),
+            ),
+        )
+    }
+
+    pub fn redeem(
+        &self,
+        ticket: &str,
+        caller: &Caller,
+        tool: &Tool,
+        arguments: &Map<String, Value>,
+    ) -> bool {
+        let Some(Ok(nonce)) = self
+            .codec
+            .as_ref()
+            .map(|codec| codec.open_with(ticket, &subject(caller, tool, arguments)))
+        else {
+            return false;
+        };
+        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        if used.contains(&nonce) {
+            return false;
+        }
+        used.truncate(REMEMBERED_TICKETS);
+        used.push_front(nonce);
+        true
+    }
+}
+
+fn subject(caller: &Caller, tool: &Tool, arguments: &Map<String, Value>) -> Vec<u8> {
+    let mut subject = json!([caller.login, tool.name, arguments]);
+    subject.sort_all_objects();
+    subject.to_string().into_bytes()
+}
+
+fn random() -> Option<Vec<u8>> {
+    Some(
+        generate::<[u8; 32]>(&SystemRandom::new())
+            .ok()?
+            .expose()
+            .to_vec(),
+    )
+}

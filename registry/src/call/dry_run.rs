@@ -1,0 +1,64 @@
+//! The answer to a write that was only rehearsed.
+
+use forgeline_sdk::ErrorKind;
+use serde_json::{Value, json};
+use similar::TextDiff;
+
+use crate::{
+    answer::secrets,
+    context::{Context, Notes},
+    failure::{FailureKind, Result},
+};
+
+const DIFF_TIME: std::time::Duration = std::time::Duration::from_millis(500);
+
+pub(super) fn answer(cx: &Context<'_>, result: Result<Value>, notes: &mut Notes) -> Result<Value> {
+    let mut answer = json!({ "dry_run": true });
+    match result {
+        Err(failure) if failure.is(ErrorKind::DryRun) => {}
+        Err(failure) if failure.kind == FailureKind::Refused && !failure.came_from_read() => {
+            notes.refusals.push(failure.message)
+        }
+        Err(failure) => return Err(failure),
+        Ok(done) => {
+            let reason = done["detail"].as_str().unwrap_or_default();
+            notes.warnings.push(
+                format!("No write would be sent. {reason}")
+                    .trim_end()
+                    .to_owned(),
+            );
+        }
+    }
+    if !notes.refusals.is_empty() {
+        answer["refusal"] = notes.refusals.join(" ").into();
+    }
+    if let Some((before, after)) = notes.change.take() {
+        answer["diff"] = diff(before, after).into();
+    }
+    if let Some(request) = cx.scope.withheld() {
+        answer["request"] = json!({ "operation": request.operation, "method": request.method, "path": request.path });
+        if let Some(body) = request.body.filter(Value::is_object) {
+            answer["request"]["body"] = body;
+        }
+    }
+    Ok(answer)
+}
+
+/// A unified diff. Documents are masked first, since their keys no longer show what is secret once
+/// they are text.
+fn diff(before: Value, after: Value) -> String {
+    let [before, after] = [before, after].map(|mut side| match side {
+        Value::String(text) => text,
+        _ => {
+            secrets::mask_all(&mut side);
+            side.sort_all_objects();
+            format!("{side:#}\n")
+        }
+    });
+    TextDiff::configure()
+        .timeout(DIFF_TIME)
+        .diff_lines(&before, &after)
+        .unified_diff()
+        .header("current", "proposed")
+        .to_string()
+}

@@ -1,0 +1,186 @@
+//! What surrounds every call: the gate, argument checks, policy, confirmation, dry run,
+//! cancellation, panic capture, redaction, the size bound, and its lines in the log.
+
+mod confirmation;
+mod dry_run;
+mod record;
+
+use std::{panic::AssertUnwindSafe, pin::pin, sync::Arc};
+
+use forgeline_sdk::ErrorKind;
+use futures_util::{FutureExt, future::BoxFuture};
+use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::confirmation::{Confirmations, TIME_TO_ANSWER};
+use self::record::{Outcome, Record};
+pub use self::{confirmation::Consent, record::CallObserver};
+use crate::{
+    Caller, Registry, answer,
+    context::Context,
+    cursor::Cursor,
+    directory,
+    failure::{Failure, FailureKind, Result},
+    input::Arguments,
+    model::{TargetKind, Tool},
+};
+
+/// Takes a message about a call that is still running.
+pub type Progress = Arc<dyn Fn(String) -> BoxFuture<'static, ()> + Send + Sync>;
+
+/// What a transport adds to a call.
+#[derive(Default)]
+pub struct Channel {
+    pub cancel: Option<CancellationToken>,
+    pub progress: Option<Progress>,
+    pub consent: Consent,
+    /// Gives the answer whole, under a larger bound, or refuses: for a resource.
+    pub whole: bool,
+}
+
+impl Registry {
+    pub async fn call(
+        &self,
+        caller: &Caller,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<Value> {
+        self.call_over(&Channel::default(), caller, name, arguments)
+            .await
+    }
+
+    pub async fn call_over(
+        &self,
+        channel: &Channel,
+        caller: &Caller,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<Value> {
+        let tool = self.find(name)?.tool;
+        let record = Record::begin(tool, caller, &arguments);
+        let attempt = AssertUnwindSafe(self.attempt(channel, caller, tool, arguments, &record))
+            .catch_unwind();
+        let (outcome, result) = attempt.await.unwrap_or_else(|_| {
+            let unknown = if tool.writes() {
+                " Its write may have been sent: read the state before you repeat it."
+            } else {
+                ""
+            };
+            let message =
+                format!("`{name}` failed on a fault in forgeline; please report it.{unknown}");
+            (
+                if tool.writes() {
+                    Outcome::Unknown
+                } else {
+                    Outcome::Failed
+                },
+                Err(Failure::new(FailureKind::Internal, message)),
+            )
+        });
+        record.end(outcome, result.is_ok(), self.options.observer.as_deref());
+        result.map_err(answer::finish_failure)
+    }
+
+    async fn attempt(
+        &self,
+        channel: &Channel,
+        caller: &Caller,
+        tool: &'static Tool,
+        arguments: Map<String, Value>,
+        record: &Record<'_>,
+    ) -> (Outcome, Result<Value>) {
+        if let Err(refusal) = self.admit(caller, tool) {
+            return (Outcome::Refused, Err(refusal));
+        }
+        let (given, cursor) = match Cursor::with_arguments(tool, arguments) {
+            Ok(checked) => checked,
+            Err(mistake) => return (Outcome::Invalid, Err(mistake)),
+        };
+        let cx = Context::new(tool, caller, &self.options, channel, &given, cursor);
+        let mut work = pin!(self.work(&cx, &given, channel.consent, record));
+        let finished = match &channel.cancel {
+            Some(cancel) => cancel.run_until_cancelled(&mut work).await,
+            None => Some((&mut work).await),
+        };
+        let result = match finished {
+            Some(result) => result,
+            // Once a write is out, the audit line must still learn what became of it.
+            None if cx.scope.write_sent() => work.await,
+            None => {
+                return (
+                    Outcome::Cancelled,
+                    Err(Failure::unavailable(
+                        "The call was cancelled before any write was sent.",
+                    )),
+                );
+            }
+        };
+        let outcome = Outcome::of(&result, cx.is_dry_run(), cx.scope.write_sent());
+        let result = result.map_err(|failure| match outcome {
+            Outcome::Unknown if !failure.is(ErrorKind::OutcomeUnknown) => failure.and("The write was sent and may have been applied: read the state before you repeat it."),
+            _ => failure,
+        });
+        (outcome, result)
+    }
+
+    async fn work(
+        &self,
+        cx: &Context<'_>,
+        given: &Arguments,
+        consent: Consent,
+        record: &Record<'_>,
+    ) -> Result<Value> {
+        let result = match self.guarded(cx, given, consent, record).await {
+            Err(failure)
+                if failure.kind == FailureKind::NotFound
+                    && let Some(name) = named_pipeline(cx.tool, given) =>
+            {
+                Err(directory::explain_missing(cx.caller, name, failure).await)
+            }
+            result => result,
+        };
+        let mut notes = cx.take_notes();
+        let answer = if cx.is_dry_run() {
+            dry_run::answer(cx, result, &mut notes)?
+        } else {
+            result?
+        };
+        answer::finish(cx, answer, notes)
+    }
+
+    async fn guarded(
+        &self,
+        cx: &Context<'_>,
+        given: &Arguments,
+        consent: Consent,
+        record: &Record<'_>,
+    ) -> Result<Value> {
+        if let Some(reason) = self
+            .options
+            .policy
+            .refusal(cx.caller, cx.tool, given)
+            .await?
+        {
+            cx.refuse(reason)?;
+        }
+        if self.must_confirm(cx.tool, given) {
+            consent.require(cx.tool)?;
+        }
+        if cx.tool.writes() && !cx.is_dry_run() {
+            record.announce_write();
+        }
+        (cx.tool.handler)(cx, given).await
+    }
+}
+
+/// The pipeline that a call is about, unless it was given as a URL.
+fn named_pipeline<'a>(tool: &Tool, given: &'a Arguments) -> Option<&'a str> {
+    let input = tool
+        .inputs
+        .iter()
+        .find(|input| input.target == Some(TargetKind::Pipeline))?;
+    given
+        .get(input.name)?
+        .as_str()
+        .filter(|name| !name.contains('/'))
+}

@@ -1,0 +1,144 @@
+//! A call's `tool_call` and `audit` lines, and its metric. Arguments are never logged.
+
+use std::time::{Duration, Instant};
+
+use forgeline_sdk::{ErrorKind, redact::url_passwords};
+use serde_json::{Map, Value};
+
+use crate::{
+    Caller,
+    failure::{FailureKind, Result, clipped},
+    input::fill,
+    model::Tool,
+};
+
+const MAX_LOGGED_BYTES: usize = 520;
+
+/// Is told of every finished call.
+pub trait CallObserver: Send + Sync {
+    fn tool_called(&self, tool: &'static str, outcome: &'static str, duration: Duration);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Ok,
+    /// The server took the write, but its effect was not seen.
+    Unconfirmed,
+    DryRun,
+    /// The arguments were wrong, so nothing was attempted.
+    Invalid,
+    Refused,
+    Failed,
+    /// A write was sent, and may or may not have been applied.
+    Unknown,
+    Cancelled,
+}
+
+impl Outcome {
+    pub fn of(result: &Result<Value>, dry_run: bool, write_sent: bool) -> Self {
+        match result {
+            Ok(_) if dry_run => Self::DryRun,
+            Ok(answer) if answer["ok"] == false => Self::Unconfirmed,
+            Ok(_) => Self::Ok,
+            Err(failure)
+                if write_sent
+                    && (failure.came_from_read()
+                        || failure.is(ErrorKind::BadReply)
+                        || failure.is(ErrorKind::OutcomeUnknown)) =>
+            {
+                Self::Unknown
+            }
+            Err(failure) if failure.kind == FailureKind::Refused => Self::Refused,
+            Err(_) => Self::Failed,
+        }
+    }
+
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Unconfirmed => "unconfirmed",
+            Self::DryRun => "dry_run",
+            Self::Invalid => "invalid",
+            Self::Refused => "refused",
+            Self::Failed => "failed",
+            Self::Unknown => "unknown",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+pub(super) struct Record<'a> {
+    tool: &'static Tool,
+    caller: &'a Caller,
+    /// Set for a write.
+    target: Option<String>,
+    started: Instant,
+}
+
+impl<'a> Record<'a> {
+    pub fn begin(tool: &'static Tool, caller: &'a Caller, arguments: &Map<String, Value>) -> Self {
+        let target = tool.audit.map(|template| {
+            clipped(
+                &url_passwords(&fill(template, arguments, "")),
+                MAX_LOGGED_BYTES,
+            )
+        });
+        Self {
+            tool,
+            caller,
+            target,
+            started: Instant::now(),
+        }
+    }
+
+    /// The audit line waits for the outcome; this one is there even if the process is killed first.
+    pub fn announce_write(&self) {
+        let Caller {
+            login, request_id, ..
+        } = self.caller;
+        tracing::info!(target: "audit", action = self.tool.name, login, target = self.target, request_id, "write_started");
+    }
+
+    pub fn end(mut self, outcome: Outcome, ok: bool, observer: Option<&dyn CallObserver>) {
+        let Caller {
+            login,
+            request_id,
+            credential_id,
+            ..
+        } = self.caller;
+        let (tool, duration) = (self.tool.name, self.started.elapsed());
+        self.audit(outcome);
+        let duration_ms = u64::try_from(duration.as_millis()).unwrap_or(u64::MAX);
+        tracing::info!(
+            tool,
+            login,
+            ok,
+            duration_ms,
+            request_id,
+            credential_id,
+            "tool_call"
+        );
+        if let Some(observer) = observer {
+            observer.tool_called(tool, outcome.as_str(), duration);
+        }
+    }
+
+    fn audit(&mut self, outcome: Outcome) {
+        let Caller {
+            login,
+            request_id,
+            credential_id,
+            ..
+        } = self.caller;
+        if let Some(target) = self.target.take().filter(|_| outcome != Outcome::Invalid) {
+            tracing::info!(target: "audit", action = self.tool.name, login, target, outcome = outcome.as_str(), request_id, credential_id, "audit");
+        }
+    }
+}
+
+/// A write that is dropped midway, as at shutdown, is audited all the same.
+impl Drop for Record<'_> {
+    fn drop(&mut self) {
+        self.audit(Outcome::Unknown);
+    }
+}

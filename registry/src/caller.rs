@@ -1,0 +1,59 @@
+//! Who is calling, and the clients that act for them.
+
+use forgeline_sdk::{Service, forgejo, gocd};
+
+use crate::failure::{Failure, FailureKind, Result};
+
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    pub login: String,
+    pub request_id: String,
+    /// Set for a read-only credential, which may call only delegable tools.
+    pub credential_id: Option<String>,
+    pub gocd: Link<gocd::Client>,
+    pub forgejo: Link<forgejo::Client>,
+}
+
+/// A caller's access to one service.
+#[derive(Clone, Debug, Default)]
+pub enum Link<C> {
+    /// No token was sent, so the service's tools are not listed.
+    #[default]
+    Absent,
+    /// A token was sent, but the service is down or refused it.
+    Failed {
+        kind: FailureKind,
+        message: String,
+    },
+    Ready(C),
+}
+
+impl Caller {
+    pub fn has(&self, service: Service) -> bool {
+        match service {
+            Service::Gocd => !matches!(self.gocd, Link::Absent),
+            Service::Forgejo => !matches!(self.forgejo, Link::Absent),
+        }
+    }
+}
+
+impl<C> Link<C> {
+    pub(crate) fn client(&self, service: Service) -> Result<&C> {
+        match self {
+            Self::Ready(client) => Ok(client),
+            Self::Failed { kind, message } => Err(Failure::new(*kind, message)),
+            Self::Absent => Err(Failure::refused(how_to_connect(service))),
+        }
+    }
+}
+
+pub(crate) fn how_to_connect(service: Service) -> &'static str {
+    match service {
+        Service::Gocd => {
+            "GoCD is not connected: it takes GOCD_BASE_URL and a GoCD token (the bearer token, or GOCD_TOKEN)."
+        }
+        Service::Forgejo => {
+            "Forgejo is not connected: it takes FORGEJO_BASE_URL and a Forgejo token (the X-Forgejo-Token header, or FORGEJO_TOKEN)."
+        }
+    }
+}

@@ -1,0 +1,318 @@
+//! The registry behind the Model Context Protocol.
+
+mod elicitation;
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU32, Ordering},
+};
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{self, *},
+    service::RequestContext,
+};
+use serde_json::{Value, json};
+
+use self::elicitation::Asked;
+use crate::{Caller, Channel, Failure, FailureKind, Progress, Registry, answer::finish_failure};
+
+/// The key in a failed result's `_meta` that holds its [`FailureKind`], for clients that are programs.
+pub const FAILURE_KIND_KEY: &str = "forgeline/failure";
+
+const JSON: &str = "application/json";
+const MAX_COMPLETIONS: usize = 100;
+
+type Request = RequestContext<RoleServer>;
+type Reply<T> = Result<T, ErrorData>;
+
+#[derive(Clone)]
+pub struct Handler {
+    registry: Arc<Registry>,
+    caller: Option<Arc<Caller>>,
+}
+
+impl Handler {
+    /// Without a `caller`, each HTTP request must carry an `Arc<Caller>` in its extensions.
+    pub fn new(registry: Arc<Registry>, caller: Option<Arc<Caller>>) -> Self {
+        Self { registry, caller }
+    }
+
+    fn caller<'a>(&'a self, request: &'a Request) -> Reply<&'a Caller> {
+        let of_request = || {
+            request
+                .extensions
+                .get::<http::request::Parts>()?
+                .extensions
+                .get::<Arc<Caller>>()
+        };
+        let caller = self.caller.as_ref().or_else(of_request);
+        caller
+            .map(Arc::as_ref)
+            .ok_or_else(|| ErrorData::internal_error("the request was not authenticated", None))
+    }
+
+    fn info_for(&self, request: &Request) -> Reply<ServerConfig> {
+        Ok(self
+            .get_info()
+            .with_instructions(self.registry.instructions(self.caller(request)?)))
+    }
+}
+
+// Logging is deprecated, but older clients set a level when they connect.
+#[allow(deprecated)]
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder()
+            .enable_logging()
+            .enable_completions()
+            .enable_prompts()
+            .enable_resources()
+            .enable_tools()
+            .build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("forgeline", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn initialize(
+        &self,
+        params: InitializeRequestParams,
+        request: Request,
+    ) -> Reply<InitializeResult> {
+        let mut info = self.negotiate_initialize(&params)?;
+        info.instructions = self.info_for(&request)?.instructions;
+        request.peer.set_peer_info(params);
+        Ok(info)
+    }
+
+    async fn discover(&self, request: Request) -> Reply<DiscoverResult> {
+        Ok(DiscoverResult::from_server_info(
+            self.supported_protocol_versions().into_owned(),
+            self.info_for(&request)?,
+        ))
+    }
+
+    async fn set_level(&self, _: SetLevelRequestParams, _: Request) -> Reply<()> {
+        Ok(())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        request: Request,
+    ) -> Reply<ListToolsResult> {
+        let tools = self.registry.list(self.caller(&request)?);
+        Ok(ListToolsResult::with_all_items(
+            tools
+                .into_iter()
+                .map(|listed| listed.described().clone())
+                .collect(),
+        ))
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        request: Request,
+    ) -> Reply<CallToolResponse> {
+        let caller = self.caller(&request)?;
+        let tool = self
+            .registry
+            .find(&params.name)
+            .map_err(protocol_error)?
+            .tool;
+        let consent =
+            match elicitation::consent(&self.registry, caller, tool, &params, &request).await {
+                Asked::Answered(consent) => consent,
+                Asked::Pending(question) => return Ok(CallToolResponse::InputRequired(question)),
+            };
+        let channel = Channel {
+            cancel: Some(request.ct.clone()),
+            progress: progress(&request),
+            consent,
+            whole: false,
+        };
+        let result = match self
+            .registry
+            .call_over(
+                &channel,
+                caller,
+                tool.name,
+                params.arguments.unwrap_or_default(),
+            )
+            .await
+        {
+            Ok(answer) => CallToolResult::structured(answer),
+            Err(failure) => {
+                let kind = MetaObject(object(json!({ FAILURE_KIND_KEY: failure.kind })));
+                CallToolResult::error(vec![ContentBlock::text(failure.message)])
+                    .with_meta(Some(kind))
+            }
+        };
+        Ok(result.into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        request: Request,
+    ) -> Reply<ListResourcesResult> {
+        let resources = self
+            .registry
+            .resources(self.caller(&request)?)
+            .into_iter()
+            .filter(|resource| !resource.is_template());
+        let described = resources.map(|resource| {
+            model::Resource::new(resource.uri, resource.name)
+                .with_description(resource.description)
+                .with_mime_type(JSON)
+        });
+        Ok(ListResourcesResult::with_all_items(described.collect()))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        request: Request,
+    ) -> Reply<ListResourceTemplatesResult> {
+        let resources = self
+            .registry
+            .resources(self.caller(&request)?)
+            .into_iter()
+            .filter(|resource| resource.is_template());
+        let described = resources.map(|resource| {
+            ResourceTemplate::new(resource.uri, resource.name)
+                .with_description(resource.description)
+                .with_mime_type(JSON)
+        });
+        Ok(ListResourceTemplatesResult::with_all_items(
+            described.collect(),
+        ))
+    }
+
+    async fn read_resource(
+        &self,
+        params: ReadResourceRequestParams,
+        request: Request,
+    ) -> Reply<ReadResourceResponse> {
+        let channel = Channel {
+            cancel: Some(request.ct.clone()),
+            ..Channel::default()
+        };
+        match self
+            .registry
+            .read_over(channel, self.caller(&request)?, &params.uri)
+            .await
+        {
+            Ok(value) => Ok(ReadResourceResult::new(vec![
+                ResourceContents::text(format!("{value:#}"), params.uri).with_mime_type(JSON),
+            ])
+            .into()),
+            Err(failure) => Err(ErrorData {
+                data: Some(json!({ "uri": params.uri })),
+                ..protocol_error(failure)
+            }),
+        }
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        request: Request,
+    ) -> Reply<ListPromptsResult> {
+        let described = self
+            .registry
+            .prompts(self.caller(&request)?)
+            .into_iter()
+            .map(|prompt| {
+                let arguments = prompt.inputs.iter().map(|input| {
+                    PromptArgument::new(input.name)
+                        .with_description(input.description)
+                        .with_required(input.required)
+                });
+                model::Prompt::new(
+                    prompt.name,
+                    Some(prompt.description),
+                    Some(arguments.collect()),
+                )
+                .with_title(prompt.title)
+            });
+        Ok(ListPromptsResult::with_all_items(described.collect()))
+    }
+
+    async fn get_prompt(
+        &self,
+        params: GetPromptRequestParams,
+        request: Request,
+    ) -> Reply<GetPromptResponse> {
+        let found = self.registry.prompt(
+            self.caller(&request)?,
+            &params.name,
+            params.arguments.unwrap_or_default(),
+        );
+        let (prompt, text) = found.map_err(protocol_error)?;
+        Ok(
+            GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])
+                .with_description(prompt.description)
+                .into(),
+        )
+    }
+
+    async fn complete(
+        &self,
+        params: CompleteRequestParams,
+        request: Request,
+    ) -> Reply<CompleteResult> {
+        let subject = params
+            .r#ref
+            .as_prompt_name()
+            .or(params.r#ref.as_resource_uri())
+            .unwrap_or_default();
+        let names = self
+            .registry
+            .complete(
+                self.caller(&request)?,
+                subject,
+                &params.argument.name,
+                &params.argument.value,
+            )
+            .await;
+        let mut names = names.map_err(protocol_error)?;
+        let total = names.len();
+        names.truncate(MAX_COMPLETIONS);
+        let completion =
+            CompletionInfo::with_pagination(names, total.try_into().ok(), total > MAX_COMPLETIONS);
+        completion
+            .map(CompleteResult::new)
+            .map_err(|reason| ErrorData::internal_error(reason, None))
+    }
+}
+
+fn protocol_error(failure: Failure) -> ErrorData {
+    let code = match failure.kind {
+        FailureKind::NotFound => ErrorCode::RESOURCE_NOT_FOUND,
+        FailureKind::Usage => ErrorCode::INVALID_PARAMS,
+        FailureKind::Refused | FailureKind::Unavailable | FailureKind::Internal => {
+            ErrorCode::INTERNAL_ERROR
+        }
+    };
+    ErrorData::new(code, finish_failure(failure).message, None::<Value>)
+}
+
+/// Progress goes only to a caller who sent a token for it.
+fn progress(request: &Request) -> Option<Progress> {
+    let (token, peer, steps) = (
+        request.meta.get_progress_token()?,
+        request.peer.clone(),
+        AtomicU32::new(1),
+    );
+    Some(Arc::new(move |message| {
+        let step = ProgressNotificationParam::new(
+            token.clone(),
+            steps.fetch_add(1, Ordering::Relaxed).into(),
+        );
+        let (peer, step) = (peer.clone(), step.with_message(message));
+        // A client that has gone cancels the call by itself.
+        Box::pin(async move { drop(peer.notify_progress(step).await) })
+    }))
+}

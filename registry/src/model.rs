@@ -1,0 +1,288 @@
+//! What a registry entry declares. The macro fills these in from TOML.
+
+use std::{fmt, str::FromStr};
+
+use forgeline_sdk::{Effect, Service};
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+use crate::{context::Context, failure::Result, input::Arguments};
+
+/// How much a server lets its callers do. Each tier includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tier {
+    Readonly,
+    Actions,
+    #[default]
+    Full,
+}
+
+impl Tier {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Readonly => "readonly",
+            Self::Actions => "actions",
+            Self::Full => "full",
+        }
+    }
+}
+
+impl fmt::Display for Tier {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}
+
+impl FromStr for Tier {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        [Self::Readonly, Self::Actions, Self::Full]
+            .into_iter()
+            .find(|tier| tier.as_str() == word)
+            .ok_or_else(|| {
+                format!("{word:?} is not a tier; write readonly, actions or full, in lower case")
+            })
+    }
+}
+
+pub(crate) type Answering<'a> = BoxFuture<'a, Result<Value>>;
+
+pub struct Tool {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    /// Its sentence in the server's instructions.
+    pub hint: Option<&'static str>,
+    /// The names under which `TOOLS` selects it; the first is its area.
+    pub groups: &'static [&'static str],
+    pub tier: Tier,
+    /// The strongest effect among its operations.
+    pub effect: Effect,
+    pub destructive: bool,
+    pub idempotent: bool,
+    /// Whether a read-only credential may call it.
+    pub delegable: bool,
+    /// Listed by default only where its service is the only one.
+    pub alone: bool,
+    pub needs: &'static [Service],
+    /// All that it may send, as `gocd.pause_pipeline`.
+    pub operations: &'static [&'static str],
+    /// The audit line's target, with `{input}` placeholders.
+    pub audit: Option<&'static str>,
+    pub inputs: &'static [Input],
+    pub output: Output,
+    pub size: Size,
+    /// Keys whose text is meant to be edited and written back, so that nothing in it is masked.
+    pub verbatim: &'static [&'static str],
+    pub paging: Option<Paging>,
+    pub shell: Shell,
+    pub(crate) handler: for<'a> fn(&'a Context<'a>, &'a Arguments) -> Answering<'a>,
+}
+
+impl Tool {
+    pub fn writes(&self) -> bool {
+        self.effect != Effect::Read
+    }
+
+    /// Its own inputs, then those that every paging or writing tool shares.
+    pub fn all_inputs(&self) -> impl Iterator<Item = &'static Input> + Clone + use<> {
+        let limit = self
+            .paging
+            .is_some_and(|paging| paging.limit.is_some())
+            .then_some(&LIMIT);
+        let shared = [
+            limit,
+            self.paging.map(|_| &CURSOR),
+            self.writes().then_some(&DRY_RUN),
+        ];
+        self.inputs.iter().chain(shared.into_iter().flatten())
+    }
+}
+
+pub struct Input {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub kind: Kind,
+    pub required: bool,
+    /// As JSON.
+    pub default: Option<&'static str>,
+    pub target: Option<TargetKind>,
+    /// The keys of an object argument that name targets too.
+    pub inner_targets: &'static [(&'static str, TargetKind)],
+}
+
+impl Input {
+    const fn optional(name: &'static str, kind: Kind, description: &'static str) -> Self {
+        Self {
+            name,
+            description,
+            kind,
+            required: false,
+            default: None,
+            target: None,
+            inner_targets: &[],
+        }
+    }
+}
+
+static LIMIT: Input = Input::optional(
+    "limit",
+    Kind::Integer {
+        min: Some(1),
+        max: Some(100),
+    },
+    "The most items to return. A page may hold fewer; go by `more`.",
+);
+static CURSOR: Input = Input::optional(
+    "cursor",
+    Kind::Text {
+        format: Format::Line,
+        max_length: 8192,
+        blank: false,
+        values: &[],
+    },
+    "The `next_cursor` of the previous answer, to go on from there.",
+);
+static DRY_RUN: Input = Input::optional(
+    "dry_run",
+    Kind::Boolean,
+    "Change nothing; show the request, and any refusal that can be foreseen.",
+);
+
+pub enum Kind {
+    Text {
+        format: Format,
+        max_length: usize,
+        blank: bool,
+        values: &'static [&'static str],
+    },
+    Integer {
+        min: Option<i64>,
+        max: Option<i64>,
+    },
+    Boolean,
+    /// A document that is passed on as given.
+    Object,
+    Record(&'static [Input]),
+    List(&'static Kind),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// Any text, kept exactly.
+    Free,
+    /// One line, trimmed.
+    Line,
+    /// One segment of a URL's path.
+    Name,
+    /// `owner/name`.
+    Repository,
+    FilePath,
+    GitRef,
+    /// A whole object id.
+    Sha,
+}
+
+/// What a policy rule can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TargetKind {
+    Pipeline,
+    Group,
+    Repository,
+    Agent,
+}
+
+pub enum Output {
+    Selected(&'static [Field]),
+    /// The schema of what a function returns.
+    Derived(fn() -> Value),
+}
+
+pub struct Field {
+    pub name: &'static str,
+    pub description: Option<&'static str>,
+    /// Left out when absent or empty. Any other field that is absent is an error.
+    pub optional: bool,
+    pub select: Select,
+}
+
+pub enum Select {
+    Flag(bool),
+    Words(&'static str),
+    Scalar(Scalar),
+    Key(&'static str, &'static Select),
+    Each(&'static Select),
+    Fields(&'static [Field]),
+}
+
+#[derive(Clone, Copy)]
+pub enum Scalar {
+    Text,
+    Time,
+    Integer,
+    Number,
+    Boolean,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Size {
+    Normal,
+    /// Held to two fifths of the server's bound.
+    Brief,
+    /// A document to write back: whole or refused, its nulls kept.
+    Whole,
+}
+
+#[derive(Clone, Copy)]
+pub struct Paging {
+    /// The list or text that is cut into pages. Without one, the function fits its own pages.
+    pub field: Option<&'static str>,
+    /// The field that tells items apart, so that a page resumes after the last one given.
+    pub key: Option<&'static str>,
+    /// Whether to order by `key`, for a server whose order varies.
+    pub sort: bool,
+    /// The default of the `limit` argument, where there is one.
+    pub limit: Option<usize>,
+    /// Whether the server hands the list out in numbered pages.
+    pub upstream: bool,
+}
+
+/// How the shell offers a tool.
+pub struct Shell {
+    /// Its short form, such as `pr view`.
+    pub command: Option<&'static str>,
+    pub positional: &'static [&'static str],
+    /// The fields that a table of its list shows.
+    pub columns: &'static [&'static str],
+    /// The name of a drawing that suits its answer.
+    pub view: Option<&'static str>,
+}
+
+impl Shell {
+    pub const NONE: Self = Self {
+        command: None,
+        positional: &[],
+        columns: &[],
+        view: None,
+    };
+}
+
+pub struct Resource {
+    pub name: &'static str,
+    /// A template when it holds an `{input}`.
+    pub uri: &'static str,
+    pub description: &'static str,
+    pub tool: &'static str,
+    pub field: &'static str,
+}
+
+pub struct Prompt {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub inputs: &'static [Input],
+    /// It is offered only with all of these.
+    pub tools: &'static [&'static str],
+    pub text: &'static str,
+}
