@@ -1,1 +1,5 @@
 //! The tools, called through the registry.
+
+mod contract;
+mod harness;
+mod snapshots;
