@@ -124,7 +124,7 @@ impl Call {
 
     pub(crate) fn require_body(mut self, is_required: bool) -> Self {
         if is_required && matches!(self.request.body, Body::None) {
-            self.refuse("it needs a body, and none was set".to_owned());
+            self.refuse("it needs a body; set one before `send`".to_owned());
         }
         self
     }
@@ -143,6 +143,11 @@ impl Call {
     pub(crate) fn send<T: 'static>(self, session: &Session) -> Sending<'_, T> {
         Box::pin(async move { session.send(self.finish()?).await })
     }
+}
+
+/// What a builder holds for a required argument until its setter is called.
+pub(crate) fn unset(setter: &str) -> String {
+    format!("`{setter}` is required; set it with `.{setter}(..)`")
 }
 
 /// A setter's value as the texts or files that are sent for it: none if unset, several for a list.

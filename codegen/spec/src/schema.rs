@@ -1,5 +1,7 @@
 //! Reads schemas through `$ref` and `allOf`.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::{
@@ -7,8 +9,8 @@ use crate::{
     load::{elements, members},
 };
 
-/// Deeper chains of `allOf` than this are taken for loops.
-const MAX_INHERITANCE: usize = 16;
+/// More wrappers around one schema than this are taken for loops.
+const MAX_WRAPPERS: usize = 16;
 
 pub(crate) struct Property<'a> {
     pub(crate) name: &'a str,
@@ -20,7 +22,7 @@ impl Spec {
     /// The properties of an object with those of its `allOf` parts, where the last definition wins.
     pub(crate) fn properties<'a>(&'a self, schema: &'a Value) -> Vec<Property<'a>> {
         let mut parts = Vec::new();
-        self.collect_parts(schema, MAX_INHERITANCE, &mut parts);
+        self.collect_parts(schema, &mut HashSet::new(), &mut parts);
         let definitions: indexmap::IndexMap<_, _> = parts
             .iter()
             .flat_map(|part| members(&part["properties"]))
@@ -40,20 +42,26 @@ impl Spec {
             .collect()
     }
 
-    fn collect_parts<'a>(&'a self, schema: &'a Value, depth: usize, parts: &mut Vec<&'a Value>) {
+    /// `seen` ends loops, and keeps a shared base from overriding a part that refined it.
+    fn collect_parts<'a>(
+        &'a self,
+        schema: &'a Value,
+        seen: &mut HashSet<*const Value>,
+        parts: &mut Vec<&'a Value>,
+    ) {
         let schema = self.resolve(schema);
-        if let Some(depth) = depth.checked_sub(1) {
+        if seen.insert(schema) {
             for part in elements(&schema["allOf"]) {
-                self.collect_parts(part, depth, parts);
+                self.collect_parts(part, seen, parts);
             }
+            parts.push(schema);
         }
-        parts.push(schema);
     }
 
     /// Follows references and wrappers to the schema that says what a value is.
     pub(crate) fn unwrap_schema<'a>(&'a self, schema: &'a Value) -> &'a Value {
         let mut schema = self.resolve(schema);
-        for _ in 0..MAX_INHERITANCE {
+        for _ in 0..MAX_WRAPPERS {
             schema = self.resolve(wrapped(schema).unwrap_or(schema));
         }
         schema

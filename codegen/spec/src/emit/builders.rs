@@ -10,7 +10,7 @@ use serde_json::Value;
 use syn::{Expr, ImplItem, ImplItemFn, Item, ItemStruct, ReturnType, Stmt, Type, parse_quote};
 
 use super::{inside, table::variant};
-use crate::{Body, Operation, Place, docs, lower::Call, names};
+use crate::{Body, Operation, Parameter, Place, docs, lower::Call, names};
 
 pub(super) fn emit(stock: Vec<Item>, calls: &[Call]) -> Result<TokenStream, String> {
     let mut builders = HashMap::new();
@@ -100,6 +100,13 @@ fn builder(call: &Call, mut definition: ItemStruct, stock: Vec<ImplItem>) -> Opt
     let reply = reply_type(methods.get("send")?)?.clone();
     let mut new = methods.remove("new")?;
     new.vis = parse_quote!(pub(super));
+    for Parameter { setter, .. } in operation
+        .parameters
+        .iter()
+        .filter(|parameter| parameter.required)
+    {
+        *initial_value(&mut new, setter)? = parse_quote!(Err(crate::generated::unset(#setter)));
+    }
     let body_setter = match operation.body {
         Some(Body::Json { .. } | Body::Bytes { .. }) => {
             Some(plain_body(operation, &mut definition, &mut new)?)
@@ -200,14 +207,7 @@ fn plain_body(
     }
     field.ty = parse_quote!(Option<#ty>);
 
-    let Stmt::Expr(Expr::Struct(initial), _) = new.block.stmts.first_mut()? else {
-        return None;
-    };
-    initial
-        .fields
-        .iter_mut()
-        .find(|field| matches!(&field.member, syn::Member::Named(name) if name == "body"))?
-        .expr = parse_quote!(None);
+    *initial_value(new, "body")? = parse_quote!(None);
 
     let (argument, value) = match operation.body {
         Some(Body::Bytes { .. }) => (quote!(impl Into<#ty>), quote!(body.into())),
@@ -221,6 +221,19 @@ fn plain_body(
             self
         }
     })
+}
+
+/// What the stock `new` sets a field to.
+fn initial_value<'a>(new: &'a mut ImplItemFn, name: &str) -> Option<&'a mut Expr> {
+    let Stmt::Expr(Expr::Struct(initial), _) = new.block.stmts.first_mut()? else {
+        return None;
+    };
+    let mut fields = initial.fields.iter_mut();
+    Some(
+        &mut fields
+            .find(|field| matches!(&field.member, syn::Member::Named(member) if member == name))?
+            .expr,
+    )
 }
 
 fn request(call: &Call) -> TokenStream {

@@ -3,6 +3,7 @@
 mod builders;
 mod choices;
 mod objects;
+mod prune;
 mod table;
 
 use proc_macro2::TokenStream;
@@ -39,7 +40,6 @@ pub(crate) fn client(spec: &Spec, operations: &[Operation]) -> Result<String, Er
             let (name, attributes, fields) = match &item {
                 Item::Struct(item) => (&item.ident, &item.attrs, &item.fields),
                 Item::Enum(item) => (&item.ident, &item.attrs, &syn::Fields::Unit),
-                // Struct builders and conversions: half of the output, and `Default` does their job.
                 _ => return None,
             };
             let docs: Vec<_> = attributes
@@ -101,7 +101,7 @@ fn run_progenitor(document: serde_json::Value) -> Result<syn::File, Box<dyn std:
         .with_replacement(UPLOAD, "crate::runtime::Upload", std::iter::empty());
     let tokens: TokenStream =
         Generator::new(&settings).generate_tokens(&serde_json::from_value(document)?)?;
-    Ok(syn::parse2(tokens)?)
+    Ok(syn::parse2(prune::prune(tokens))?)
 }
 
 fn take_module(file: &mut syn::File, name: &str) -> Vec<Item> {

@@ -89,7 +89,7 @@ impl Spec {
                     pointer,
                 };
                 if !METHODS.contains(&method.as_str()) {
-                    if node.get("responses").is_some() {
+                    if node.get("operationId").or(node.get("responses")).is_some() {
                         errors.push(site.error(
                             "",
                             format!(
