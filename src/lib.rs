@@ -1,4 +1,23 @@
-//! Typed clients for GoCD and Forgejo.
+//! Typed clients for GoCD and Forgejo, each behind the feature of its name.
+//!
+//! ```no_run
+//! # #[cfg(feature = "gocd")]
+//! # async fn example() -> Result<(), forgeline_sdk::Error> {
+//! let gocd = forgeline_sdk::gocd::Client::from_env()?;
+//!
+//! let reply = gocd.get_pipeline_status().pipeline_name("build").send().await?;
+//! println!("paused: {}", reply.decode().await?.paused);
+//!
+//! for run in gocd.get_pipeline_history().pipeline_name("build").items().all().await? {
+//!     println!("run {}", run.counter);
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Each operation is a method of its client. `send` gives a [`Reply`] or an [`Error`], and a paged
+//! operation's `items` gives [`Items`]. A [`Connection`] holds the limits, certificates and proxy,
+//! and [`update`](fn@update) changes a configuration safely.
 
 mod clients;
 mod connection;

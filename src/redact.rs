@@ -66,9 +66,10 @@ fn user_info(rest: &str, is_whole_text: bool) -> Option<&str> {
     let mut url = up_to(rest, |c| c.is_whitespace() || "\"<>`".contains(c));
     let first = authority(url);
     if !first.contains('@') {
-        let (_, port) = first.split_once(':').filter(|_| !first.starts_with('['))?;
+        let (name, port) = first.split_once(':').filter(|_| !first.starts_with('['))?;
         let bare_port = port.trim_end_matches(|c: char| c.is_ascii_punctuation());
-        if !bare_port.is_empty() && bare_port.bytes().all(|byte| byte.is_ascii_digit()) {
+        let is_port = !bare_port.is_empty() && bare_port.bytes().all(|byte| byte.is_ascii_digit());
+        if is_port && (name.contains('.') || !has_later_host(url)) {
             return None;
         }
         // In a value that is one URL, a space or a quote may belong to the password.
@@ -88,6 +89,15 @@ fn user_info(rest: &str, is_whole_text: bool) -> Option<&str> {
         }
     }
     found
+}
+
+/// Tells `bob:12/3@git.test/r`, whose password begins like a port, from `ci:8153/users/jo@mail.test`.
+fn has_later_host(url: &str) -> bool {
+    let host = url
+        .split_once('@')
+        .and_then(|(_, after)| after.split_once('/'));
+    let domain = host.and_then(|(host, _)| host.rsplit_once('.'));
+    domain.is_some_and(|(_, last)| last.starts_with(|c: char| c.is_ascii_alphabetic()))
 }
 
 fn authority(url: &str) -> &str {

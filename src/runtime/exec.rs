@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
-use http::header::{CONTENT_TYPE, LOCATION};
+use http::header::LOCATION;
 use serde_json::Value;
 
+use super::false_success::{is_labelled_html, is_web_page};
 use super::{Call, Expect, Request, retry};
 use crate::refusal::{Refusal, Scrubber};
 use crate::reply::{Content, Received};
@@ -12,9 +13,6 @@ use crate::{Error, ErrorKind};
 
 /// A failed validation echoes the whole entity, with the errors deep inside.
 const LARGEST_REFUSAL: usize = 8 << 20;
-/// How GoCD ends a reply that it fails to render after the status has gone.
-const RENDERING_FAILED: &[u8] = br#"{"Failed due to an exception. Please check the logs.""#;
-const LOGIN_PAGE: &str = "sent a web page, such as a proxy's login page, in place of the API's reply. Check the base URL and any proxy in front of it.";
 
 impl Call {
     pub(crate) async fn exec(self, mut request: Request) -> Result<Received, Error> {
@@ -80,31 +78,13 @@ impl Call {
         let is_html = is_labelled_html(&response);
         let headers = std::mem::take(response.headers_mut());
         if self.expect == Expect::Stream {
-            if is_html && !self.asked_for_html(response.url()) {
-                return Err(self.bad_reply(status.as_u16(), LOGIN_PAGE));
-            }
+            self.check_download(&response, is_html)?;
             return Ok((status, headers, Content::Pending(Box::new(response))));
         }
         // Read here, so that a reply which breaks off is retried, and a write needs a whole answer.
         let body = self.read(&mut response, connection.max_reply_bytes).await?;
-        if is_web_page(&body, is_html) {
-            return Err(self.bad_reply(status.as_u16(), LOGIN_PAGE));
-        }
-        if body.trim_ascii_end().ends_with(RENDERING_FAILED) {
-            return Err(self.bad_reply(
-                status.as_u16(),
-                "failed while writing the reply. It does so for a stage run that does not exist, and for a config with a fractional job timeout; its log has the cause.",
-            ));
-        }
+        self.check_body(status.as_u16(), &body, is_html)?;
         Ok((status, headers, Content::Whole(body)))
-    }
-
-    fn asked_for_html(&self, url: &url::Url) -> bool {
-        let extension = url.path().rsplit('.').next().unwrap_or_default();
-        self.operation.accept.contains("html")
-            || ["html", "htm", "shtml"]
-                .iter()
-                .any(|html| extension.eq_ignore_ascii_case(html))
     }
 
     async fn refused(&self, mut response: reqwest::Response, sent: Option<&Value>) -> Error {
@@ -134,18 +114,3 @@ impl Call {
 }
 
 type Success = (http::StatusCode, http::HeaderMap, Content);
-
-fn is_labelled_html(response: &reqwest::Response) -> bool {
-    let label = response.headers().get(CONTENT_TYPE);
-    let start = label.and_then(|label| label.as_bytes().get(.."text/html".len()));
-    start.is_some_and(|start| start.eq_ignore_ascii_case(b"text/html"))
-}
-
-/// The label alone does not tell: GoCD sends some JSON as HTML, and some HTML as JSON.
-fn is_web_page(body: &[u8], is_labelled_html: bool) -> bool {
-    match body.trim_ascii_start().first() {
-        Some(b'<') => true,
-        Some(b'{' | b'[') | None => false,
-        Some(_) => is_labelled_html,
-    }
-}

@@ -2,6 +2,7 @@
 
 mod call;
 mod exec;
+mod false_success;
 mod path;
 mod request;
 mod retry;

@@ -4,3 +4,4 @@ mod forge;
 mod generated;
 mod recorded;
 mod replay;
+mod runtime;

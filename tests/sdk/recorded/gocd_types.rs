@@ -15,9 +15,10 @@ use super::{assert_none, connection, exchanges, is_among, succeeded, token};
 const SERVER_FAULTS: &[&str] = &[
     // Rendering fails midway, after the 200 has gone.
     "pipeline-config/get-fractional-timeout",
-    "25.4.0/stage-instances/get-stage-not-run",
-    "25.4.0/stage-instances/get-unknown-stage",
-    "25.4.0/stage-instances/get-unknown-stage-run",
+    // A stage run that does not exist is made up.
+    "stage-instances/get-stage-not-run",
+    "stage-instances/get-unknown-stage",
+    "stage-instances/get-unknown-stage-run",
     // An error page comes with a 200.
     "artifacts/console-bad-line-number",
 ];
