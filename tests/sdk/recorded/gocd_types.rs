@@ -170,3 +170,14 @@ fn difference(read: &Value, written: &Value, path: &str) -> Option<String> {
         _ => (read != written).then(|| format!("{path} was {read} and became {written}")),
     }
 }
+
+#[tokio::test]
+async fn a_field_that_the_spec_lacks_is_noticed() {
+    let mut version = recordings::find("gocd/25.4.0/version/get").json().clone();
+    version["codename"] = json!("x");
+    let typed = Gocd::new()
+        .decode("get_version", Reply::json(200, version))
+        .await
+        .unwrap();
+    assert!(first_unknown_part(&typed).unwrap().contains("codename"));
+}
