@@ -1,1 +1,5 @@
 //! The real binary, driven as its users drive it.
+
+// Public, so that a helper which only some tests need is not dead code.
+pub mod harness;
+mod server;

@@ -1,0 +1,47 @@
+//! `forgeline check-config`.
+
+use std::io::Write;
+
+use clap::Command;
+
+use super::{Exit, exit};
+use crate::http::Tls;
+use crate::settings::Effective;
+use crate::{App, Settings};
+
+pub const NAME: &str = "check-config";
+
+pub fn command() -> Command {
+    Command::new(NAME)
+        .about("Print the effective settings and where each came from, with secrets masked")
+}
+
+pub fn run() -> Result<(), Exit> {
+    let loaded = Settings::load()?;
+    let width = loaded
+        .effective
+        .iter()
+        .map(|setting| setting.variable.len())
+        .max()
+        .unwrap_or_default();
+    let mut table = format!("{:width$}  {:11}  VALUE\n", "SETTING", "FROM");
+    for Effective {
+        variable,
+        value,
+        source,
+    } in &loaded.effective
+    {
+        let value = if value.is_empty() { "(none)" } else { value };
+        table += &format!("{variable:width$}  {source:11}  {value}\n");
+    }
+    std::io::stdout()
+        .write_all(table.as_bytes())
+        .map_err(Exit::failure)?;
+    loaded
+        .warnings
+        .iter()
+        .for_each(|warning| exit::warn(warning));
+
+    let app = App::new(loaded.settings)?;
+    Tls::load(&app.settings).map(drop).map_err(Exit::failure)
+}

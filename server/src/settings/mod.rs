@@ -1,0 +1,238 @@
+//! Settings: the YAML file that `CONFIG_FILE` names, over the environment, over the defaults.
+
+mod addresses;
+mod duration;
+mod file;
+#[cfg(test)]
+mod manual;
+mod spelling;
+mod table;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+pub use addresses::{BaseUrl, DatabaseUrl, HostPattern, ListenAddress, OriginPattern, UrlPath};
+pub use duration::unless_zero;
+pub use table::Settings;
+use table::{Definition, Mistake, TABLE};
+pub use value::{ByteSize, Headers, SigningKey};
+
+/// Where a setting's value came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    File,
+    Environment,
+    Default,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::File => "file",
+            Self::Environment => "environment",
+            Self::Default => "default",
+        })
+    }
+}
+
+/// One setting as it took effect, with secrets masked.
+#[derive(Debug)]
+pub struct Effective {
+    pub variable: String,
+    pub value: String,
+    pub source: Source,
+}
+
+/// The settings, and what there is to say about how they were read.
+pub struct Loaded {
+    pub settings: Settings,
+    pub effective: Vec<Effective>,
+    /// Mistakes that were passed over.
+    pub warnings: Vec<String>,
+}
+
+/// Every mistake that stops the start, one on each line.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SettingsError(pub String);
+
+impl Settings {
+    /// Reads this process's environment, and the file that it names.
+    pub fn load() -> Result<Loaded, SettingsError> {
+        let variables = std::env::vars_os().map(|(name, value)| {
+            (
+                name.to_string_lossy().into_owned(),
+                value.to_string_lossy().into_owned(),
+            )
+        });
+        Self::load_from(variables)
+    }
+
+    /// Reads the given variables in place of the environment.
+    pub fn load_from(
+        variables: impl IntoIterator<Item = (impl Into<String>, impl AsRef<str>)>,
+    ) -> Result<Loaded, SettingsError> {
+        let environment: BTreeMap<String, String> = variables
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.as_ref().trim().to_owned()))
+            .filter(|(_, value)| !value.is_empty())
+            .collect();
+        let file = match environment.get("CONFIG_FILE") {
+            Some(path) => file::read(Path::new(path)).map_err(SettingsError)?,
+            None => IndexMap::new(),
+        };
+        let sources = Sources { file, environment };
+
+        let mut findings = Findings::default();
+        let chosen: IndexMap<&str, (String, Effective)> = TABLE
+            .iter()
+            .map(|definition| (definition.key, sources.choose(definition, &mut findings)))
+            .collect();
+        let text_of = |key: &str| chosen.get(key).map(|(text, _)| text.as_str());
+        sources.report_unknown_names(text_of, &mut findings);
+
+        let settings = Self::parse(text_of).map_err(SettingsError)?;
+        if settings.tls_cert_file.is_some() != settings.tls_key_file.is_some() {
+            findings
+                .errors
+                .push("TLS_CERT_FILE and TLS_KEY_FILE go together; set both or neither".to_owned());
+        }
+        if !findings.errors.is_empty() {
+            findings.errors.append(&mut findings.warnings);
+            return Err(SettingsError(findings.errors.join("\n")));
+        }
+        let effective = chosen
+            .into_values()
+            .map(|(_, effective)| effective)
+            .collect();
+        Ok(Loaded {
+            settings,
+            effective,
+            warnings: findings.warnings,
+        })
+    }
+}
+
+#[derive(Default)]
+struct Findings {
+    errors: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Findings {
+    fn add(&mut self, stops: bool, finding: String) {
+        match stops {
+            true => self.errors.push(finding),
+            false => self.warnings.push(format!("{finding} (ignored)")),
+        }
+    }
+}
+
+struct Sources {
+    file: IndexMap<String, serde_json::Value>,
+    environment: BTreeMap<String, String>,
+}
+
+impl Sources {
+    /// The first valid value among the sources: its text, and how to show it.
+    fn choose(&self, definition: &Definition, findings: &mut Findings) -> (String, Effective) {
+        let variable = definition.variable();
+        let in_file = self
+            .file
+            .get(definition.key)
+            .map(|value| file::as_text(value, definition.separator));
+        let in_environment = self.environment.get(&variable).cloned().map(Ok);
+        for (source, text) in [
+            (Source::File, in_file),
+            (Source::Environment, in_environment),
+        ] {
+            let Some(text) = text else { continue };
+            match text.and_then(|text| Ok(((definition.check)(&text)?, text))) {
+                Ok((value, text)) => {
+                    return (
+                        text,
+                        Effective {
+                            variable,
+                            value,
+                            source,
+                        },
+                    );
+                }
+                Err(reason) => {
+                    let stops = match definition.mistake {
+                        Mistake::Warns => false,
+                        Mistake::StopsInFile => source == Source::File,
+                        Mistake::Stops | Mistake::Guards => true,
+                    };
+                    let name = if source == Source::File {
+                        definition.key
+                    } else {
+                        &variable
+                    };
+                    findings.add(stops, format!("{name} in the {source}: {reason}"));
+                }
+            }
+        }
+        let value = definition.default.to_owned();
+        (
+            value.clone(),
+            Effective {
+                variable,
+                value,
+                source: Source::Default,
+            },
+        )
+    }
+
+    fn report_unknown_names<'a>(
+        &self,
+        text_of: impl Fn(&str) -> Option<&'a str>,
+        findings: &mut Findings,
+    ) {
+        let would_narrow = |meant: &Definition, text: &str| {
+            meant.mistake == Mistake::Guards
+                && text != meant.default
+                && Some(text) != text_of(meant.key)
+        };
+        const WHY: &str = " It limits access, so it cannot be passed over.";
+
+        for (key, value) in &self.file {
+            let unknown = format!("{key:?} in the file is not a setting");
+            match spelling::for_key(key) {
+                Some(meant) if meant.key == key => {}
+                Some(meant) => {
+                    let stops = match file::as_text(value, meant.separator) {
+                        Ok(text) => would_narrow(meant, &text),
+                        Err(_) => false,
+                    };
+                    let why = if stops { WHY } else { "" };
+                    findings.add(
+                        stops,
+                        format!("{unknown}; did you mean {:?}?{why}", meant.key),
+                    );
+                }
+                None => findings.add(false, unknown),
+            }
+        }
+        for (name, text) in &self.environment {
+            // A value that would not suit the setting shows that the variable is another program's.
+            let meant = spelling::for_variable(name).filter(|meant| (meant.check)(text).is_ok());
+            if let Some(meant) = meant.filter(|meant| meant.variable() != *name) {
+                let stops = would_narrow(meant, text);
+                let (variable, why) = (meant.variable(), if stops { WHY } else { "" });
+                findings.add(
+                    stops,
+                    format!(
+                        "{name} in the environment is not a setting; did you mean {variable}?{why}"
+                    ),
+                );
+            }
+        }
+    }
+}

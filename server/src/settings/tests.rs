@@ -1,0 +1,258 @@
+use std::time::Duration;
+
+use forgeline_registry::Tier;
+use tracing::Level;
+
+use super::*;
+
+fn load(file: impl AsRef<[u8]>, variables: &[(&str, &str)]) -> Result<Loaded, String> {
+    let saved = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&saved, file).unwrap();
+    let config = [("CONFIG_FILE", saved.path().to_str().unwrap())];
+    Settings::load_from(variables.iter().copied().chain(config)).map_err(|error| error.0)
+}
+
+fn settings(file: &str, variables: &[(&str, &str)]) -> Settings {
+    load(file, variables).unwrap().settings
+}
+
+fn refusal(file: &str, variables: &[(&str, &str)]) -> String {
+    load(file, variables).err().expect("the start should stop")
+}
+
+fn warning(file: &str, variables: &[(&str, &str)]) -> String {
+    load(file, variables).unwrap().warnings.join("\n")
+}
+
+#[test]
+fn defaults_are_those_of_gocd_mcp() {
+    let settings = settings("", &[]);
+    assert_eq!(
+        settings.listen_addr,
+        ListenAddress {
+            host: None,
+            port: 8443
+        }
+    );
+    assert_eq!(settings.mcp_endpoint_path.as_str(), "/mcp");
+    assert_eq!(settings.gocd_request_timeout, Duration::from_secs(30));
+    assert_eq!(settings.token_cache_ttl, Duration::from_secs(60));
+    assert_eq!(settings.toolset, Tier::Full);
+    assert_eq!(settings.log_level, Level::INFO);
+    assert_eq!((settings.log_file, settings.tls_cert_file), (None, None));
+    assert_eq!(settings.client_header_timeout, Duration::from_secs(10));
+    assert_eq!(settings.client_idle_timeout, Duration::from_secs(120));
+    assert_eq!(settings.shutdown_timeout, Duration::from_secs(15));
+}
+
+#[test]
+fn the_file_beats_the_environment_which_beats_the_default() {
+    let loaded = load(
+        "toolset: readonly",
+        &[("TOOLSET", "actions"), ("LOG_LEVEL", "WARN")],
+    )
+    .unwrap();
+    assert_eq!(
+        (loaded.settings.toolset, loaded.settings.log_level),
+        (Tier::Readonly, Level::WARN)
+    );
+    let source = |name: &str| {
+        loaded
+            .effective
+            .iter()
+            .find(|row| row.variable == name)
+            .unwrap()
+            .source
+    };
+    assert_eq!(
+        ["TOOLSET", "LOG_LEVEL", "LISTEN_ADDR"].map(source),
+        [Source::File, Source::Environment, Source::Default]
+    );
+}
+
+#[test]
+fn empty_variables_and_nulls_are_unset_but_an_empty_string_is_a_value() {
+    assert_eq!(settings("", &[("TOOLSET", "")]).toolset, Tier::Full);
+    for file in ["toolset:", "toolset: null", "toolset: ~"] {
+        assert_eq!(
+            settings(file, &[("TOOLSET", "actions")]).toolset,
+            Tier::Actions
+        );
+    }
+    assert_eq!(
+        settings("log_file: \"\"", &[("LOG_FILE", "app.log")]).log_file,
+        None
+    );
+    assert!(refusal("toolset: \"\"", &[]).contains("toolset in the file"));
+}
+
+#[test]
+fn files_read_alike_however_they_were_saved() {
+    let utf16: Vec<u8> = "\u{feff}toolset: readonly\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for file in [
+        b"{\"toolset\": \"readonly\"}".as_slice(),
+        b"\xef\xbb\xbftoolset: readonly\r\n",
+        b"---\n# a comment\ntoolset:   'readonly '  \n",
+        &utf16,
+    ] {
+        assert_eq!(load(file, &[]).unwrap().settings.toolset, Tier::Readonly);
+    }
+    assert_eq!(settings("# nothing yet\n", &[]).toolset, Tier::Full);
+}
+
+#[test]
+fn a_repeated_key_a_missing_file_and_bad_yaml_stop_the_start() {
+    assert!(refusal("toolset: full\ntoolset: readonly", &[]).contains("toolset"));
+    assert!(refusal("TOOLSET=readonly", &[]).contains("`key: value`"));
+    assert!(refusal("a: 1\n b: [", &[]).contains("line 2"));
+    let missing = Settings::load_from([("CONFIG_FILE", "no-such-file.yaml")])
+        .err()
+        .unwrap();
+    assert!(missing.0.contains("no-such-file.yaml"));
+}
+
+#[test]
+fn a_duration_without_a_unit_stops_only_in_the_file() {
+    assert!(refusal("token_cache_ttl: 30", &[]).contains("did you mean \"30s\""));
+    let loaded = load("", &[("TOKEN_CACHE_TTL", "30")]).unwrap();
+    assert_eq!(loaded.settings.token_cache_ttl, Duration::from_secs(60));
+    assert!(loaded.warnings[0].contains("TOKEN_CACHE_TTL in the environment"));
+    assert_eq!(
+        settings("token_cache_ttl: 0", &[]).token_cache_ttl,
+        Duration::ZERO
+    );
+}
+
+#[test]
+fn an_unknown_log_level_means_info() {
+    let loaded = load("", &[("LOG_LEVEL", "warning")]).unwrap();
+    assert_eq!(loaded.settings.log_level, Level::INFO);
+    assert!(loaded.warnings[0].contains("LOG_LEVEL"));
+    assert_eq!(
+        settings("log_level: loud", &[("LOG_LEVEL", "")]).log_level,
+        Level::INFO
+    );
+}
+
+#[test]
+fn bad_values_are_all_named_with_the_nearest_right_one() {
+    let variables = [
+        ("TOOLSET", "READONLY"),
+        ("LISTEN_ADDR", "8443"),
+        ("MCP_ENDPOINT_PATH", "mcp"),
+    ];
+    let message = refusal("tls_cert_file: cert.pem", &variables);
+    for part in [
+        "did you mean \"readonly\"",
+        "did you mean \":8443\"",
+        "did you mean \"/mcp\"",
+        "both or neither",
+    ] {
+        assert!(message.contains(part), "{part} is not in: {message}");
+    }
+}
+
+#[test]
+fn a_misspelt_name_stops_the_start_only_if_ignoring_it_widens_access() {
+    assert!(refusal("Toolset: readonly", &[]).contains("did you mean \"toolset\""));
+    assert!(refusal("listen-address: 127.0.0.1:1", &[]).contains("did you mean \"listen_addr\""));
+    assert!(refusal("", &[("TOOL_SET", "readonly")]).contains("did you mean TOOLSET"));
+
+    assert!(warning("Toolset: full", &[]).contains("did you mean \"toolset\""));
+    assert!(warning("Toolset: readonly", &[("TOOLSET", "readonly")]).contains("Toolset"));
+    assert!(warning("log_levle: debug", &[]).contains("did you mean \"log_level\""));
+    assert!(warning("owner: {team: [ci]}", &[]).contains("\"owner\" in the file is not a setting"));
+    assert_eq!(
+        warning(
+            "",
+            &[("TOOLSETS", "/opt/gcc"), ("TOOL", "*"), ("PATH", "/bin")]
+        ),
+        ""
+    );
+}
+
+#[test]
+fn listen_addresses_take_names_and_ipv6() {
+    for (text, host) in [
+        (":1", None),
+        ("localhost:1", Some("localhost")),
+        ("[::1]:1", Some("::1")),
+    ] {
+        let address = settings("", &[("LISTEN_ADDR", text)]).listen_addr;
+        assert_eq!(
+            (address.host.as_deref(), address.port, address.to_string()),
+            (host, 1, text.to_owned())
+        );
+    }
+    for text in ["::1:1", "localhost", "http://localhost:1", ":65536"] {
+        assert!(refusal("", &[("LISTEN_ADDR", text)]).contains("host:port"));
+    }
+}
+
+#[test]
+fn lists_and_headers_may_be_yaml_or_text() {
+    let from_file = settings(
+        "allowed_hosts: [a.test, 'b.test:1']\ngocd_headers: {X-Groups: 'a, b'}",
+        &[],
+    );
+    let from_text = settings(
+        "",
+        &[
+            ("ALLOWED_HOSTS", "a.test, b.test:1"),
+            ("GOCD_HEADERS", "X-A: 1, X-B: 2"),
+        ],
+    );
+    assert_eq!(from_file.allowed_hosts.len(), 2);
+    assert_eq!(from_file.allowed_hosts, from_text.allowed_hosts);
+    assert_eq!(from_file.gocd_headers.0[0].1, "a, b");
+    assert_eq!(from_text.gocd_headers.0[1].0, "x-b");
+    assert!(refusal("toolset: [readonly]", &[]).contains("single value"));
+    assert!(refusal("allowed_hosts: https://a.test", &[]).contains("not a host"));
+    assert!(warning("gocd_headers: {Authorization: x}", &[]).contains("caller's own token"));
+}
+
+#[test]
+fn sizes_take_units() {
+    for (text, bytes) in [("123", 123), ("2 KiB", 2048), ("3mb", 3_000_000)] {
+        assert_eq!(
+            settings("", &[("MAX_REQUEST_BYTES", text)]).max_request_bytes,
+            ByteSize(bytes)
+        );
+    }
+    for text in ["0", "-1", "1.5MiB", "99999999999999999GiB", "MiB"] {
+        assert!(warning("", &[("MAX_REQUEST_BYTES", text)]).contains("not a size"));
+    }
+}
+
+#[test]
+fn secrets_are_in_no_value_warning_or_error() {
+    for (key, value) in [
+        ("gocd_base_url", "https://bob:MARKER@gocd.test/ci/"),
+        ("gocd_base_url", "https://MARKER@gocd.test"),
+        ("gocd_base_url", "https://bob:1/MARKER@gocd.test"),
+        ("gocd_base_url", "bob:MARKER@gocd.test"),
+        ("gocd_base_url", "https://gocd.test?token=MARKER"),
+        ("gocd_base_ulr", "https://bob:MARKER@gocd.test"),
+        ("gocd_base_url", "[https://bob:MARKER@gocd.test"),
+        (
+            "account_database_url",
+            "postgres://bob:MARKER@db.test/a?password=MARKER",
+        ),
+        ("account_database_url", "postgres://bob:1/MARKER@db.test/a"),
+        ("account_database_url", "mysql://bob:MARKER@db.test/a"),
+        ("gocd_headers", "'X-Key: MARKER'"),
+        ("gocd_headers", "X-Key=MARKER"),
+        ("confirmation_key", "MARKER"),
+        ("confirmation_key", "MARKER-MARKER-MARKER-MARKER-MARKER"),
+        ("gocd_token", "MARKER"),
+    ] {
+        let printed = match load(format!("{key}: {value}"), &[]) {
+            Ok(loaded) => format!("{:?} {:?}", loaded.effective, loaded.warnings),
+            Err(error) => error,
+        };
+        assert!(!printed.contains("MARKER"), "{printed}");
+    }
+}

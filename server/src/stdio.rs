@@ -1,0 +1,85 @@
+//! MCP over standard input and output, for the one user who started the process.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use forgeline_registry::mcp::Handler;
+use rmcp::model::{ClientNotification, ClientRequest, ProtocolVersion, ServerConfig, ServerResult};
+use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, Service, ServiceExt};
+
+use crate::App;
+use crate::auth::Tokens;
+
+/// Serves until standard input ends.
+pub(crate) async fn serve(app: App, tokens: Tokens) -> Result<(), String> {
+    let unverified = Arc::new(app.upstreams.unverified_caller(&tokens));
+    let offline = Handler::new(Arc::clone(&app.registry), Some(unverified));
+    let session = Session {
+        app,
+        tokens,
+        offline,
+    };
+    match session.serve(rmcp::transport::io::stdio_pipes()).await {
+        Ok(running) => running
+            .waiting()
+            .await
+            .map(drop)
+            .map_err(|error| error.to_string()),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        // This error's own text quotes the whole message, arguments included.
+        Err(ServerInitializeError::ExpectedInitializeRequest(_)) => Err(
+            "the client's first message was not a request that can open an MCP session".to_owned(),
+        ),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+/// Verifies the tokens for each call, through the cache, so that a session outlives an outage at its start.
+struct Session {
+    app: App,
+    tokens: Tokens,
+    /// Answers what needs no server, such as the handshake and the lists.
+    offline: Handler,
+}
+
+impl Service<RoleServer> for Session {
+    async fn handle_request(
+        &self,
+        request: ClientRequest,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ServerResult, ErrorData> {
+        let needs_a_server = matches!(
+            request,
+            ClientRequest::CallToolRequest(_)
+                | ClientRequest::ReadResourceRequest(_)
+                | ClientRequest::CompleteRequest(_)
+        );
+        let handler = match needs_a_server {
+            true => {
+                let caller = self.app.upstreams.caller(&self.tokens).await;
+                Handler::new(Arc::clone(&self.app.registry), Some(Arc::new(caller)))
+            }
+            false => self.offline.clone(),
+        };
+        handler.handle_request(request, context).await
+    }
+
+    async fn handle_notification(
+        &self,
+        notification: ClientNotification,
+        context: NotificationContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.offline
+            .handle_notification(notification, context)
+            .await
+    }
+
+    fn get_info(&self) -> ServerConfig {
+        self.offline.get_info()
+    }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        self.offline.supported_protocol_versions()
+    }
+}
