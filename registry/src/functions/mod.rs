@@ -1,3 +1,5 @@
 //! The functions behind tools that do more than select from one reply.
 
 pub(crate) mod config;
+pub(crate) mod locator;
+pub(crate) mod run;

@@ -1,0 +1,278 @@
+//! GoCD's dashboard, decoded narrowly: at 2,000 pipelines it is 5 MB, mostly of links.
+
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
+
+use forgeline_sdk::{
+    gocd::types::{DashboardStageApprovalType, StageStatus},
+    lenient::null_as_default,
+};
+use http::StatusCode;
+use serde::Deserialize;
+
+use super::{Gates, StageBrief, Standing, standing::StageFacts};
+use crate::{context::Context, failure::Result};
+
+/// The waits before asking again, while a GoCD that has just started loads its dashboard.
+const LOADING_WAITS: [Duration; 3] = [
+    Duration::from_millis(250),
+    Duration::from_millis(750),
+    Duration::from_millis(1500),
+];
+
+#[derive(Deserialize)]
+struct Embedded<T> {
+    #[serde(rename = "_embedded")]
+    inner: T,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Dashboard {
+    #[serde(rename = "pipeline_groups")]
+    pub groups: Vec<DashboardGroup>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub environments: Vec<DashboardGroup>,
+    pub pipelines: Vec<DashboardPipeline>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct DashboardGroup {
+    pub name: String,
+    pub pipelines: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct DashboardPipeline {
+    pub name: String,
+    pub locked: bool,
+    pub pause_info: Pause,
+    #[serde(default)]
+    pub from_config_repo: bool,
+    pub config_repo_id: Option<String>,
+    pub can_operate: Option<bool>,
+    pub can_unlock: Option<bool>,
+    pub can_pause: Option<bool>,
+    #[serde(rename = "_embedded")]
+    embedded: Runs,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Pause {
+    pub paused: bool,
+    pub paused_by: Option<String>,
+    pub pause_reason: Option<String>,
+    pub paused_at: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Runs {
+    instances: Vec<DashboardRun>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct DashboardRun {
+    pub counter: i64,
+    pub label: Option<String>,
+    /// A phrase for display, not a login.
+    pub triggered_by: Option<String>,
+    pub scheduled_at: Option<String>,
+    #[serde(rename = "_embedded")]
+    embedded: Stages,
+}
+
+#[derive(Deserialize)]
+struct Stages {
+    stages: Vec<DashboardStage>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct DashboardStage {
+    pub name: String,
+    counter: String,
+    pub status: StageStatus,
+    approval_type: Option<DashboardStageApprovalType>,
+    pub can_operate: Option<bool>,
+    pub allow_only_on_success_of_previous_stage: Option<bool>,
+    scheduled_at: Option<String>,
+}
+
+/// A pipeline that the caller may see, but that the dashboard leaves out.
+pub(crate) struct Hidden {
+    pub name: String,
+    pub group: String,
+    pub from_config_repo: bool,
+}
+
+#[derive(Deserialize)]
+struct Index {
+    groups: Vec<IndexGroup>,
+}
+
+#[derive(Deserialize)]
+struct IndexGroup {
+    name: String,
+    pipelines: Vec<IndexEntry>,
+}
+
+#[derive(Deserialize)]
+struct IndexEntry {
+    name: String,
+    origin: Option<IndexOrigin>,
+}
+
+#[derive(Deserialize)]
+struct IndexOrigin {
+    /// Only a config repository has one.
+    id: Option<String>,
+}
+
+impl Dashboard {
+    /// Only what the caller's Default view shows; see [`Self::with_hidden`].
+    pub async fn read(cx: &Context<'_>) -> Result<Self> {
+        let mut waits = LOADING_WAITS.into_iter();
+        loop {
+            let reply = cx.gocd()?.get_dashboard().send().await?;
+            match waits
+                .next()
+                .filter(|_| reply.status() == StatusCode::ACCEPTED)
+            {
+                Some(wait) => tokio::time::sleep(wait).await,
+                None => return Ok(reply.narrow::<Embedded<Self>>().await?.inner),
+            }
+        }
+    }
+
+    /// GoCD applies the caller's saved view even to a token, and nothing turns that off.
+    pub async fn with_hidden(cx: &Context<'_>) -> Result<(Self, Vec<Hidden>)> {
+        let index = async {
+            Result::<Index>::Ok(
+                cx.gocd()?
+                    .list_pipelines_by_group()
+                    .send()
+                    .await?
+                    .narrow()
+                    .await?,
+            )
+        };
+        let (dashboard, index) = tokio::join!(Self::read(cx), index);
+        let dashboard = dashboard?;
+        let groups = index.map(|index| index.groups).unwrap_or_else(|failure| {
+            cx.warn(format!(
+                "Could not check whether your Default dashboard view hides pipelines. {failure}"
+            ));
+            Vec::new()
+        });
+        let shown: HashSet<&str> = dashboard
+            .pipelines
+            .iter()
+            .map(|pipeline| pipeline.name.as_str())
+            .collect();
+        let mut hidden = Vec::new();
+        for group in groups {
+            for entry in group
+                .pipelines
+                .into_iter()
+                .filter(|entry| !shown.contains(entry.name.as_str()))
+            {
+                let from_config_repo = entry.origin.is_some_and(|origin| origin.id.is_some());
+                hidden.push(Hidden {
+                    name: entry.name,
+                    group: group.name.clone(),
+                    from_config_repo,
+                });
+            }
+        }
+        Ok((dashboard, hidden))
+    }
+
+    pub fn find(&self, name: &str) -> Option<&DashboardPipeline> {
+        self.pipelines
+            .iter()
+            .find(|pipeline| pipeline.name.eq_ignore_ascii_case(name))
+    }
+
+    /// Each pipeline's group, by the pipeline's name.
+    pub fn group_of(&self) -> HashMap<&str, &str> {
+        self.groups
+            .iter()
+            .flat_map(|group| {
+                group
+                    .pipelines
+                    .iter()
+                    .map(|name| (name.as_str(), group.name.as_str()))
+            })
+            .collect()
+    }
+}
+
+impl DashboardPipeline {
+    /// The latest run and the active ones. A first run that is being prepared is none yet.
+    pub fn runs(&self) -> impl Iterator<Item = &DashboardRun> {
+        self.embedded.instances.iter().filter(|run| run.counter > 0)
+    }
+
+    pub fn last_run(&self) -> Option<&DashboardRun> {
+        self.runs().max_by_key(|run| run.counter)
+    }
+
+    pub fn is_preparing(&self) -> bool {
+        self.embedded.instances.iter().any(|run| run.counter < 0)
+    }
+
+    pub fn gates(&self) -> Gates {
+        let stages = self.last_run().into_iter().flat_map(DashboardRun::stages);
+        stages
+            .filter_map(|stage| Some((stage.name.as_str(), stage.is_manual()?)))
+            .collect()
+    }
+}
+
+impl DashboardRun {
+    pub fn stages(&self) -> &[DashboardStage] {
+        &self.embedded.stages
+    }
+
+    /// Never `Queued`: the dashboard has no jobs.
+    pub fn standing(&self) -> Standing {
+        let stages = self.stages().iter().map(|stage| StageFacts {
+            name: &stage.name,
+            status: &stage.status,
+            scheduled: stage.is_scheduled(),
+            manual: stage.is_manual(),
+            queued: None,
+        });
+        Standing::of_stages(&stages.collect::<Vec<_>>())
+    }
+}
+
+impl DashboardStage {
+    pub fn is_scheduled(&self) -> bool {
+        self.status != StageStatus::Unknown
+    }
+
+    pub fn is_manual(&self) -> Option<bool> {
+        self.approval_type
+            .as_ref()
+            .map(|kind| kind.as_str() == "manual")
+    }
+
+    pub fn attempt(&self) -> Option<i64> {
+        self.counter.parse().ok().filter(|_| self.is_scheduled())
+    }
+
+    /// GoCD gives a stage that has not run a time in the future.
+    pub fn scheduled_at(&self) -> Option<&str> {
+        self.scheduled_at.as_deref().filter(|_| self.is_scheduled())
+    }
+
+    pub fn brief(&self) -> StageBrief {
+        StageBrief {
+            name: self.name.clone(),
+            status: self.status.to_string(),
+            counter: self.attempt(),
+            scheduled: self.is_scheduled(),
+        }
+    }
+}

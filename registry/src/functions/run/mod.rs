@@ -1,0 +1,136 @@
+//! What every tool that speaks of a run shares: reading runs, and saying how they stand.
+
+mod dashboard;
+mod standing;
+
+use chrono::{DateTime, SecondsFormat};
+use forgeline_sdk::{
+    after_cursor,
+    gocd::types::{PipelineInstance, PipelineInstanceStage, StageStatus},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(crate) use self::{dashboard::*, standing::*};
+use crate::{
+    context::Context,
+    failure::{Failure, Result},
+};
+
+/// GoCD refuses a page size outside these, and takes the least when given none.
+pub(crate) const LEAST_PAGE: usize = 10;
+pub(crate) const MOST_PAGE: usize = 100;
+
+pub(crate) struct HistoryPage {
+    /// Newest first.
+    pub runs: Vec<PipelineInstance>,
+    /// The `after` of the next page. It is a database id, not a counter.
+    pub older: Option<i64>,
+}
+
+/// One page of a pipeline's runs, of the size nearest to `size` that GoCD takes.
+pub(crate) async fn history_page(
+    cx: &Context<'_>,
+    pipeline: &str,
+    size: usize,
+    after: Option<i64>,
+) -> Result<HistoryPage> {
+    let mut request = cx.gocd()?.get_pipeline_history().pipeline_name(pipeline);
+    if size > LEAST_PAGE {
+        request = request.page_size(size.min(MOST_PAGE) as i64);
+    }
+    if let Some(after) = after {
+        request = request.after(after);
+    }
+    let page = request.send().await?.decode().await?;
+    let older = match page.links.and_then(|links| links.next) {
+        Some(next) => Some(
+            after_cursor(&next.href)
+                .ok_or_else(|| Failure::bad_reply("its link to the next page has no cursor"))?,
+        ),
+        None => None,
+    };
+    let mut runs = page.pipelines;
+    // A run that is still being prepared has no counter yet.
+    runs.retain(|run| run.counter > 0);
+    Ok(HistoryPage { runs, older })
+}
+
+/// The run with that counter, or else the latest.
+pub(crate) async fn instance(
+    cx: &Context<'_>,
+    pipeline: &str,
+    counter: Option<i64>,
+) -> Result<PipelineInstance> {
+    let Some(counter) = counter else {
+        let runs = history_page(cx, pipeline, LEAST_PAGE, None).await?.runs;
+        let latest = runs.into_iter().max_by_key(|run| run.counter);
+        return latest.ok_or_else(|| Failure::not_found(format!("`{pipeline}` has never run.")));
+    };
+    let request = cx
+        .gocd()?
+        .get_pipeline_instance()
+        .pipeline_name(pipeline)
+        .pipeline_counter(counter);
+    Ok(request.send().await?.decode().await?)
+}
+
+/// A stage's latest attempt. GoCD says "1" even of a stage that has not run.
+pub(crate) fn attempt(stage: &PipelineInstanceStage) -> Option<i64> {
+    stage.counter.parse().ok().filter(|_| stage.scheduled)
+}
+
+pub(crate) fn stage_named<'a>(
+    run: &'a PipelineInstance,
+    name: &str,
+) -> Result<&'a PipelineInstanceStage> {
+    run.stages
+        .iter()
+        .find(|stage| stage.name.eq_ignore_ascii_case(name))
+        .ok_or_else(|| {
+            let known: Vec<&str> = run.stages.iter().map(|stage| stage.name.as_str()).collect();
+            Failure::not_found(format!(
+                "{}/{} has no stage `{name}`; it has `{}`.",
+                run.name,
+                run.counter,
+                known.join("`, `")
+            ))
+        })
+}
+
+pub(crate) fn is_active(stage: &PipelineInstanceStage) -> bool {
+    matches!(
+        stage.status,
+        Some(StageStatus::Building | StageStatus::Failing)
+    )
+}
+
+/// GoCD's epoch milliseconds, in UTC to the second.
+pub(crate) fn iso(millis: i64) -> Option<String> {
+    Some(DateTime::from_timestamp_millis(millis)?.to_rfc3339_opts(SecondsFormat::Secs, true))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct StageBrief {
+    pub name: String,
+    pub status: String,
+    /// The latest attempt, which other tools take as `stage_counter`.
+    pub counter: Option<i64>,
+    /// False for a stage that has not run.
+    pub scheduled: bool,
+}
+
+impl StageBrief {
+    pub fn of(stage: &PipelineInstanceStage) -> Self {
+        Self {
+            name: stage.name.clone(),
+            status: stage
+                .status
+                .as_ref()
+                .unwrap_or(&StageStatus::Unknown)
+                .to_string(),
+            counter: attempt(stage),
+            scheduled: stage.scheduled,
+        }
+    }
+}
