@@ -2,4 +2,5 @@
 
 pub(crate) mod config;
 pub(crate) mod locator;
+pub(crate) mod question;
 pub(crate) mod run;
