@@ -18,6 +18,7 @@
 mod app;
 pub mod auth;
 pub mod cli;
+mod doctor;
 pub mod http;
 pub mod logging;
 mod metrics;

@@ -1,6 +1,7 @@
 //! The command line. Each subcommand is a file with a `command` and a `run`, listed in the two functions here.
 
 mod check_config;
+mod doctor;
 mod exit;
 mod mcp;
 mod serve;
@@ -29,6 +30,7 @@ pub fn command() -> Command {
         )
         .subcommand(serve::command())
         .subcommand(mcp::command())
+        .subcommand(doctor::command())
         .subcommand(check_config::command())
 }
 
@@ -36,6 +38,7 @@ async fn run(matches: &ArgMatches) -> Result<(), Exit> {
     match matches.subcommand() {
         None | Some((serve::NAME, _)) => serve::run().await,
         Some((mcp::NAME, _)) => mcp::run().await,
+        Some((doctor::NAME, matches)) => doctor::run(matches).await,
         Some((check_config::NAME, _)) => check_config::run(),
         Some((name, _)) => Err(Exit::usage(format!("there is no command {name}"))),
     }

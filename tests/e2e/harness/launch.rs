@@ -71,6 +71,11 @@ impl Launch {
         self.folder.path().join(name)
     }
 
+    /// Runs another build of the binary.
+    pub fn program(self, program: PathBuf) -> Self {
+        Self { program, ..self }
+    }
+
     /// Runs the binary under another file name.
     pub fn installed_as(self, name: &str) -> Self {
         let program = self.path(name);
