@@ -3,3 +3,6 @@
 // Public, so that a helper which only some tests need is not dead code.
 pub mod harness;
 mod server;
+
+mod confirmation;
+mod doctor;

@@ -1,5 +1,6 @@
 //! The tools, called through the registry.
 
 mod contract;
+mod guards;
 mod harness;
 mod snapshots;

@@ -2,16 +2,21 @@
 
 use std::{
     collections::VecDeque,
+    panic::AssertUnwindSafe,
     sync::{Mutex, PoisonError},
     time::Duration,
 };
 
+use futures_util::FutureExt;
 use ring::rand::{SystemRandom, generate};
 use rmcp::model::{RequestStateCodec, SealOptions};
 use serde_json::{Map, Value, json};
 
+use super::{Channel, dry_run};
 use crate::{
     Caller, Registry, answer,
+    context::Context,
+    cursor::Cursor,
     failure::{Failure, Result, clipped},
     input::Arguments,
     model::Tool,
@@ -19,6 +24,8 @@ use crate::{
 
 pub(crate) const TIME_TO_ANSWER: Duration = Duration::from_secs(300);
 const REMEMBERED_TICKETS: usize = 10_000;
+const SHOWN_ARGUMENT_BYTES: usize = 600;
+const SHOWN_DIFF_BYTES: usize = 4000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Consent {
@@ -68,16 +75,44 @@ impl Registry {
         }
         let mut shown = Value::Object(given.all().clone());
         answer::present(&mut shown, &[], true, false);
-        let lines = shown
-            .as_object()?
-            .iter()
-            .map(|(name, value)| format!("\n{name}: {}", clipped(&value.to_string(), 600)));
-        Some(format!(
-            "{}, as {}?{}",
-            tool.title,
-            caller.login,
-            lines.collect::<String>()
-        ))
+        let mut question = format!("{}, as {}?", tool.title, caller.login);
+        for (name, value) in shown.as_object()? {
+            question += &format!(
+                "\n{name}: {}",
+                clipped(&value.to_string(), SHOWN_ARGUMENT_BYTES)
+            );
+        }
+        if let Some(diff) = self.foreseen_diff(caller, tool, arguments.clone()).await {
+            question += &format!("\n\n{}", clipped(&diff, SHOWN_DIFF_BYTES));
+        }
+        Some(question)
+    }
+
+    /// A whole document is too long to confirm by; what would change in it is not.
+    async fn foreseen_diff(
+        &self,
+        caller: &Caller,
+        tool: &'static Tool,
+        mut arguments: Map<String, Value>,
+    ) -> Option<String> {
+        arguments.insert("dry_run".to_owned(), true.into());
+        let given = Arguments::check(tool.all_inputs(), arguments).ok()?;
+        let channel = Channel::default();
+        let cx = Context::new(
+            tool,
+            caller,
+            &self.options,
+            &channel,
+            &given,
+            Cursor::default(),
+        );
+        let result = AssertUnwindSafe((tool.handler)(&cx, &given))
+            .catch_unwind()
+            .await
+            .ok()?;
+        let mut diff = dry_run::answer(&cx, result, &mut cx.take_notes()).ok()?["diff"].take();
+        answer::present(&mut diff, &[], true, false);
+        diff.as_str().map(str::to_owned)
     }
 }
 
