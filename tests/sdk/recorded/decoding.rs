@@ -76,6 +76,17 @@ impl Gocd {
         operation: &str,
         exchange: &Exchange,
     ) -> Result<Option<Box<dyn Typed>>, Error> {
+        // The runtime has a check for this operation alone, so no other can carry its replies.
+        if operation == "get_stage_instance" {
+            self.replay.script("GET /**", exchange.into());
+            let run = self
+                .client
+                .get_stage_instance()
+                .pipeline_name("a")
+                .pipeline_counter(1);
+            let reply = run.stage_name("b").stage_counter(1).send().await?;
+            return Ok(Some(Box::new(reply.decode().await?)));
+        }
         if self.decoders.contains_key(operation) {
             return self.decode(operation, exchange.into()).await.map(Some);
         }
