@@ -1,23 +1,24 @@
 //! The registry behind the Model Context Protocol.
 
 mod elicitation;
+mod reply;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU32, Ordering},
-};
+use std::sync::Arc;
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{self, *},
     service::RequestContext,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
-use self::elicitation::Asked;
-use crate::{Caller, Channel, Failure, FailureKind, Progress, Registry, answer::finish_failure};
+use self::{
+    elicitation::Asked,
+    reply::{identity, only_page, progress, protocol_error, signed},
+};
+use crate::{Caller, Channel, Registry};
 
-/// The key in a failed result's `_meta` that holds its [`FailureKind`], for clients that are programs.
+/// The key in a failed result's `_meta` that holds its [`FailureKind`](crate::FailureKind), for clients that are programs.
 pub const FAILURE_KIND_KEY: &str = "forgeline/failure";
 
 const JSON: &str = "application/json";
@@ -70,8 +71,7 @@ impl ServerHandler for Handler {
             .enable_resources()
             .enable_tools()
             .build();
-        ServerConfig::new(capabilities)
-            .with_server_info(Implementation::new("forgeline", env!("CARGO_PKG_VERSION")))
+        ServerConfig::new(capabilities).with_server_info(identity())
     }
 
     async fn initialize(
@@ -98,15 +98,19 @@ impl ServerHandler for Handler {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         request: Request,
     ) -> Reply<ListToolsResult> {
+        only_page(page)?;
         let tools = self.registry.list(self.caller(&request)?);
-        Ok(ListToolsResult::with_all_items(
-            tools
-                .into_iter()
-                .map(|listed| listed.described().clone())
-                .collect(),
+        Ok(signed(
+            &request,
+            ListToolsResult::with_all_items(
+                tools
+                    .into_iter()
+                    .map(|listed| listed.described().clone())
+                    .collect(),
+            ),
         ))
     }
 
@@ -124,7 +128,9 @@ impl ServerHandler for Handler {
         let consent =
             match elicitation::consent(&self.registry, caller, tool, &params, &request).await {
                 Asked::Answered(consent) => consent,
-                Asked::Pending(question) => return Ok(CallToolResponse::InputRequired(question)),
+                Asked::Pending(question) => {
+                    return Ok(CallToolResponse::InputRequired(signed(&request, question)));
+                }
             };
         let channel = Channel {
             cancel: Some(request.ct.clone()),
@@ -149,14 +155,15 @@ impl ServerHandler for Handler {
                     .with_meta(Some(kind))
             }
         };
-        Ok(result.into())
+        Ok(signed(&request, result).into())
     }
 
     async fn list_resources(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         request: Request,
     ) -> Reply<ListResourcesResult> {
+        only_page(page)?;
         let resources = self
             .registry
             .resources(self.caller(&request)?)
@@ -167,14 +174,18 @@ impl ServerHandler for Handler {
                 .with_description(resource.description)
                 .with_mime_type(JSON)
         });
-        Ok(ListResourcesResult::with_all_items(described.collect()))
+        Ok(signed(
+            &request,
+            ListResourcesResult::with_all_items(described.collect()),
+        ))
     }
 
     async fn list_resource_templates(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         request: Request,
     ) -> Reply<ListResourceTemplatesResult> {
+        only_page(page)?;
         let resources = self
             .registry
             .resources(self.caller(&request)?)
@@ -185,8 +196,9 @@ impl ServerHandler for Handler {
                 .with_description(resource.description)
                 .with_mime_type(JSON)
         });
-        Ok(ListResourceTemplatesResult::with_all_items(
-            described.collect(),
+        Ok(signed(
+            &request,
+            ListResourceTemplatesResult::with_all_items(described.collect()),
         ))
     }
 
@@ -204,10 +216,11 @@ impl ServerHandler for Handler {
             .read_over(channel, self.caller(&request)?, &params.uri)
             .await
         {
-            Ok(value) => Ok(ReadResourceResult::new(vec![
-                ResourceContents::text(format!("{value:#}"), params.uri).with_mime_type(JSON),
-            ])
-            .into()),
+            Ok(value) => {
+                let text = ResourceContents::text(format!("{value:#}"), params.uri);
+                let result = ReadResourceResult::new(vec![text.with_mime_type(JSON)]);
+                Ok(signed(&request, result).into())
+            }
             Err(failure) => Err(ErrorData {
                 data: Some(json!({ "uri": params.uri })),
                 ..protocol_error(failure)
@@ -217,9 +230,10 @@ impl ServerHandler for Handler {
 
     async fn list_prompts(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         request: Request,
     ) -> Reply<ListPromptsResult> {
+        only_page(page)?;
         let described = self
             .registry
             .prompts(self.caller(&request)?)
@@ -237,7 +251,10 @@ impl ServerHandler for Handler {
                 )
                 .with_title(prompt.title)
             });
-        Ok(ListPromptsResult::with_all_items(described.collect()))
+        Ok(signed(
+            &request,
+            ListPromptsResult::with_all_items(described.collect()),
+        ))
     }
 
     async fn get_prompt(
@@ -251,11 +268,9 @@ impl ServerHandler for Handler {
             params.arguments.unwrap_or_default(),
         );
         let (prompt, text) = found.map_err(protocol_error)?;
-        Ok(
-            GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])
-                .with_description(prompt.description)
-                .into(),
-        )
+        let result = GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])
+            .with_description(prompt.description);
+        Ok(signed(&request, result).into())
     }
 
     async fn complete(
@@ -283,36 +298,7 @@ impl ServerHandler for Handler {
         let completion =
             CompletionInfo::with_pagination(names, total.try_into().ok(), total > MAX_COMPLETIONS);
         completion
-            .map(CompleteResult::new)
+            .map(|completion| signed(&request, CompleteResult::new(completion)))
             .map_err(|reason| ErrorData::internal_error(reason, None))
     }
-}
-
-fn protocol_error(failure: Failure) -> ErrorData {
-    let code = match failure.kind {
-        FailureKind::NotFound => ErrorCode::RESOURCE_NOT_FOUND,
-        FailureKind::Usage => ErrorCode::INVALID_PARAMS,
-        FailureKind::Refused | FailureKind::Unavailable | FailureKind::Internal => {
-            ErrorCode::INTERNAL_ERROR
-        }
-    };
-    ErrorData::new(code, finish_failure(failure).message, None::<Value>)
-}
-
-/// Progress goes only to a caller who sent a token for it.
-fn progress(request: &Request) -> Option<Progress> {
-    let (token, peer, steps) = (
-        request.meta.get_progress_token()?,
-        request.peer.clone(),
-        AtomicU32::new(1),
-    );
-    Some(Arc::new(move |message| {
-        let step = ProgressNotificationParam::new(
-            token.clone(),
-            steps.fetch_add(1, Ordering::Relaxed).into(),
-        );
-        let (peer, step) = (peer.clone(), step.with_message(message));
-        // A client that has gone cancels the call by itself.
-        Box::pin(async move { drop(peer.notify_progress(step).await) })
-    }))
 }

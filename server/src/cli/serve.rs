@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Command;
 
 use super::Exit;
-use crate::{App, Server, Settings, stop_signal};
+use crate::{App, Server, Settings, logging, stop_signal};
 
 pub const NAME: &str = "serve";
 
@@ -30,7 +30,12 @@ pub async fn run() -> Result<(), Exit> {
             Exit::quiet(1)
         }
     })?;
-    tracing::info!(addr = %server.address(), url = server.endpoint_url(), "listening");
+    let (addr, url) = (server.address(), server.endpoint_url());
+    match app.settings.listen_addr.port {
+        // Nothing else tells which port was free.
+        0 => tracing::info!(target: logging::ALWAYS, %addr, url, "listening"),
+        _ => tracing::info!(%addr, url, "listening"),
+    }
     server.run(stop).await.map_err(|_| Exit::quiet(1))
 }
 

@@ -25,13 +25,14 @@ use super::limits::{Limits, Slot, User};
 use super::record::{Identity, Record};
 use super::request::{self, BodyLimits};
 use super::response::Refusal;
+use super::running::{Call, Running};
 use super::{Shutdown, messages};
 use crate::App;
 use crate::auth::{Authenticator, FORGEJO_TOKEN_HEADER};
 
 const STOPPING: &str = "The server is shutting down.";
-const CUT_OFF: &str = "The server shut down before this call finished. A read can be repeated; \
-    the outcome of a write is unknown, so check before repeating it.";
+const CHECK_FIRST: &str =
+    "A read can be repeated; the outcome of a write is unknown, so check before repeating it.";
 
 pub(super) struct Endpoint {
     mcp: StreamableHttpService<Handler, NeverSessionManager>,
@@ -91,21 +92,28 @@ impl Endpoint {
             return Ok(Box::pin(self.answer_batch(&parts, &body, &user)).await);
         }
         user.count_call()?;
-        let Some(response) = self
-            .cut_off
-            .run_until_cancelled(self.dispatch(parts, body.clone()))
-            .await
-        else {
-            return cut_off_error(&body)
+        let running = user.running.add(Call {
+            request: body.clone(),
+            credential_id: record.credential_id().map(str::to_owned),
+            stop: self.cut_off.child_token(),
+        });
+        let dispatched = self.dispatch(parts, body.clone());
+        let Some(response) = running.call.stop.run_until_cancelled(dispatched).await else {
+            return unfinished(&body, &self.cut_off)
                 .map(|error| Json(error).into_response())
                 .ok_or_else(stopping);
         };
+        if response.status() == StatusCode::ACCEPTED
+            && let Some(id) = messages::cancelled_id(&body)
+        {
+            user.running.cancel(&id, record.credential_id());
+        }
         let is_stream = response
             .headers()
             .get(header::CONTENT_TYPE)
             .is_some_and(|value| value == "text/event-stream");
         Ok(match is_stream {
-            true => response.map(|events| self.follow(events, body, slots)),
+            true => response.map(|events| self.follow(events, running, slots)),
             false => response,
         })
     }
@@ -156,15 +164,18 @@ impl Endpoint {
         .map(Body::new)
     }
 
-    /// Holds a streaming call's slots until it ends, and ends it with an error at the cut-off.
-    fn follow(&self, events: Body, request: Bytes, slots: [Slot; 2]) -> Body {
+    /// Holds a streaming call's slots until it ends, and ends it with an error if it is stopped.
+    fn follow(&self, events: Body, running: Running, slots: [Slot; 2]) -> Body {
         let cut_off = self.cut_off.clone();
         let events = events
             .into_data_stream()
-            .take_until(cut_off.clone().cancelled_owned());
+            .take_until(running.call.stop.clone().cancelled_owned());
         let last = stream::once(async move {
             drop(slots);
-            let error = cut_off.is_cancelled().then(|| cut_off_error(&request))??;
+            let Call { request, stop, .. } = &*running.call;
+            let error = stop
+                .is_cancelled()
+                .then(|| unfinished(request, &cut_off))??;
             Some(Ok(Bytes::from(format!("data: {error}\n\n"))))
         });
         Body::from_stream(events.chain(last.filter_map(ready)))
@@ -190,7 +201,7 @@ impl Endpoint {
                     .await
                 {
                     Some(reply) => reply,
-                    None => cut_off_error(&message),
+                    None => unfinished(&message, &self.cut_off),
                 },
                 Err(refusal) => {
                     messages::error_for(&message, ErrorCode::INTERNAL_ERROR, &refusal.message)
@@ -227,6 +238,12 @@ fn stopping() -> Refusal {
     )
 }
 
-fn cut_off_error(request: &[u8]) -> Option<Value> {
-    messages::error_for(request, ErrorCode::INTERNAL_ERROR, CUT_OFF)
+/// The error that answers a call which was stopped.
+fn unfinished(request: &[u8], cut_off: &CancellationToken) -> Option<Value> {
+    let cause = match cut_off.is_cancelled() {
+        true => "The server shut down before this call finished.",
+        false => "The client cancelled this call.",
+    };
+    let message = format!("{cause} {CHECK_FIRST}");
+    messages::error_for(request, ErrorCode::INTERNAL_ERROR, &message)
 }

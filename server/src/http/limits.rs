@@ -12,6 +12,7 @@ use moka::policy::EvictionPolicy;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::response::Refusal;
+use super::running::RunningCalls;
 use crate::Settings;
 
 const MAX_USERS: u64 = 50_000;
@@ -30,6 +31,7 @@ pub(super) struct Limits {
 }
 
 pub(super) struct User {
+    pub running: RunningCalls,
     in_flight: Arc<Semaphore>,
     rate: Option<DefaultDirectRateLimiter>,
 }
@@ -63,6 +65,7 @@ impl Limits {
             return user;
         }
         let user = User {
+            running: RunningCalls::default(),
             in_flight: slots(self.in_flight_per_user),
             rate: self.rate_per_user.map(RateLimiter::direct),
         };

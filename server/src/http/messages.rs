@@ -41,12 +41,23 @@ pub(super) fn split_batch(headers: &HeaderMap, body: &Bytes) -> Result<Vec<Bytes
 
 /// The error that answers `request`, unless it is a notification.
 pub(super) fn error_for(request: &[u8], code: ErrorCode, message: &str) -> Option<Value> {
+    Some(error(id_of(request)?, code, message))
+}
+
+/// `None` for a notification, and null for what cannot be read.
+pub(super) fn id_of(request: &[u8]) -> Option<Value> {
     #[derive(Deserialize)]
     struct Envelope {
         id: Option<Value>,
     }
-    let id = serde_json::from_slice(request).map_or(Some(Value::Null), |Envelope { id }| id)?;
-    Some(error(id, code, message))
+    serde_json::from_slice(request).map_or(Some(Value::Null), |Envelope { id }| id)
+}
+
+/// The id that a `notifications/cancelled` names.
+pub(super) fn cancelled_id(notification: &[u8]) -> Option<Value> {
+    let notification: Value = serde_json::from_slice(notification).ok()?;
+    let id = notification.pointer("/params/requestId")?;
+    (notification["method"] == "notifications/cancelled").then(|| id.clone())
 }
 
 fn error(id: Value, code: ErrorCode, message: &str) -> Value {

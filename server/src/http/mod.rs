@@ -12,6 +12,7 @@ mod probes;
 mod record;
 mod request;
 mod response;
+mod running;
 mod tls;
 
 use std::net::SocketAddr;

@@ -58,6 +58,10 @@ impl Record {
         self.uri.path()
     }
 
+    pub fn credential_id(&self) -> Option<&str> {
+        self.identity.as_ref()?.credential_id.as_deref()
+    }
+
     pub fn attach(mut self, mut response: Response) -> Response<RecordedBody> {
         self.status = response.status().as_u16();
         if let Ok(id) = HeaderValue::from_str(&self.request_id) {
@@ -80,7 +84,7 @@ impl Drop for Record {
             duration_ms = self.started.elapsed().as_millis(),
             request_id = self.request_id,
             login = identity.map(|identity| identity.login.as_str()),
-            credential_id = identity.and_then(|identity| identity.credential_id.as_deref()),
+            credential_id = self.credential_id(),
             "request"
         );
         if let Some(metrics) = &self.metrics {

@@ -14,8 +14,9 @@ use tracing::{Event, Level, Metadata, Subscriber, span};
 use crate::settings::SettingsError;
 use sink::Sink;
 
-/// Events with this target pass at every level.
+/// Events with these targets pass at every level.
 const AUDIT: &str = "audit";
+pub(crate) const ALWAYS: &str = "always";
 
 static SINK: OnceLock<Arc<Sink>> = OnceLock::new();
 
@@ -64,7 +65,7 @@ impl Subscriber for JsonLines {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         let target = metadata.target();
         metadata.is_event()
-            && (target == AUDIT
+            && (matches!(target, AUDIT | ALWAYS)
                 || (target.starts_with("forgeline") && *metadata.level() <= self.level))
     }
 

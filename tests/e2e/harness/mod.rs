@@ -14,6 +14,7 @@ mod log;
 mod server;
 mod stub;
 
+use std::io::Write;
 use std::time::Duration;
 
 pub use client::{Answer, Client, http_client, request, tool_call, tool_result};
@@ -24,6 +25,21 @@ pub use stub::{ClosedPort, Stub};
 
 /// How long a test waits for anything. It bounds a hang, and measures nothing.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The variable that names what a test needs. Without it, the test is reported as skipped.
+pub fn required(variable: &str, meaning: &str) -> Option<String> {
+    let value = std::env::var(variable)
+        .ok()
+        .filter(|value| !value.is_empty());
+    if value.is_none() {
+        let thread = std::thread::current();
+        let test = thread.name().unwrap_or("a test");
+        let line = format!("skipped {test}: set {variable} to {meaning}\n");
+        // The test harness captures `eprintln!`, but not this.
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+    value
+}
 
 /// Waits until `attempt` gives a value.
 pub async fn eventually<T>(what: &str, mut attempt: impl AsyncFnMut() -> Option<T>) -> T {

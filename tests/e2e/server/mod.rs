@@ -1,9 +1,12 @@
 //! The server around the tools: settings, transports, identity, limits and operations.
 
 mod authentication;
+mod cancellation;
+mod conformance;
 mod limits;
 mod logs;
 mod protocol;
+mod replicas;
 mod routes;
 mod secrets;
 mod shutdown;

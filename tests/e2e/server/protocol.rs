@@ -234,3 +234,43 @@ async fn a_body_that_is_not_json_rpc_is_a_json_rpc_error() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_list_refuses_a_cursor_that_it_never_gave() {
+    let (_gocd, server) = start().await;
+    for list in ["tools", "resources", "resources/templates", "prompts"] {
+        let method = format!("{list}/list");
+        let from = |cursor| server.rpc(TOKEN, &method, json!({ "cursor": cursor }));
+        assert_eq!(from("2").await.json()["error"]["code"], -32602, "{list}");
+        assert!(from("").await.result().is_object());
+    }
+}
+
+#[tokio::test]
+async fn without_a_handshake_each_result_names_the_server() {
+    let (_gocd, server) = start().await;
+    let call = |name| json!({ "name": "get_pipeline_status", "arguments": { "name": name } });
+    for (method, mut params) in [
+        ("tools/list", json!({})),
+        ("tools/call", call("build")),
+        ("tools/call", call("html")),
+    ] {
+        let name_in = |answer: Answer| {
+            answer.result()["_meta"]["io.modelcontextprotocol/serverInfo"]["name"].clone()
+        };
+        let legacy = server.rpc(TOKEN, method, params.clone()).await;
+        assert_eq!(name_in(legacy), Value::Null);
+
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+        let modern = server
+            .post(request(method, params))
+            .bearer_auth(TOKEN)
+            .header("mcp-protocol-version", "2026-07-28")
+            .header("mcp-method", method)
+            .header("mcp-name", "get_pipeline_status");
+        assert_eq!(name_in(Answer::of(modern).await), "forgeline");
+    }
+}

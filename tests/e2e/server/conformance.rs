@@ -1,0 +1,46 @@
+//! The protocol's own tools, in `tests/node`, against the binary and the recorded incidents.
+
+use forgeline_test_support::replay::Replay;
+use tokio::process::Command;
+
+use crate::harness::{Launch, required};
+
+async fn run_in_node(script: &str) {
+    let meaning = "a binary of Node 22 or later, and run `npm ci` in tests/node";
+    let Some(node) = required("FORGELINE_TEST_NODE", meaning) else {
+        return;
+    };
+    let (gocd, forgejo) = (Replay::gocd(), Replay::forgejo());
+    let launch = Launch::both(gocd.url(), forgejo.url())
+        .env("FORGEJO_HOST_ALIASES", "forge.example.com")
+        .env("TOOLS", "*");
+    let server = launch.serve().await;
+    let output = Command::new(node)
+        .args(["--test", "--test-reporter=spec", script])
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/node"))
+        .env("MCP_URL", &server.endpoint)
+        .env("GOCD_TOKEN", gocd.token("admin"))
+        .env("FORGEJO_TOKEN", forgejo.token("dev1"))
+        .kill_on_drop(true)
+        .output()
+        .await
+        .expect("Node runs");
+    println!(
+        "{}{}",
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr)
+    );
+    assert!(output.status.success());
+    assert!(!server.log.lines("request").is_empty(), "nothing was sent");
+    assert_eq!(gocd.writes().len() + forgejo.writes().len(), 0);
+}
+
+#[tokio::test]
+async fn the_official_conformance_scenarios_pass() {
+    run_in_node("mcp/conformance.test.mjs").await;
+}
+
+#[tokio::test]
+async fn the_official_typescript_clients_accept_every_read() {
+    run_in_node("mcp/clients.test.mjs").await;
+}
