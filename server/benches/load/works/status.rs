@@ -1,0 +1,33 @@
+//! The smallest call, on many connections.
+
+use axum::routing::get;
+use axum::{Json, Router};
+use http::HeaderMap;
+use serde_json::{Value, json};
+
+use super::{Call, Verdict, Work, require};
+use crate::floor;
+use crate::upstream::user_of;
+
+const PATH: &str = "/go/api/pipelines/build/status";
+
+pub fn work(connections: usize) -> Work {
+    let reply = get(async |headers: HeaderMap| Json(status(user_of(&headers))));
+    Work {
+        title: format!("`get_pipeline_status`, {connections} connections"),
+        connections,
+        uses_forge: false,
+        routes: Router::new().route(PATH, reply),
+        call: Call::new("get_pipeline_status", json!({ "name": "build" }), check),
+        floor: Call::new(floor::RELAY, json!({ "path": PATH }), check),
+    }
+}
+
+/// It names whoever asks, so that an answer meant for another user shows.
+fn status(user: &str) -> Value {
+    json!({ "paused": true, "paused_cause": "upgrade", "paused_by": user, "locked": false, "schedulable": false })
+}
+
+fn check(answer: &Value, user: &str) -> Verdict {
+    require(*answer == status(user), "not this user's status")
+}
