@@ -63,10 +63,7 @@ pub(crate) fn restore(edited: &mut Value, current: &Value) -> Vec<String> {
     let mut problems = Vec::new();
     each_string(edited, String::new(), &mut |field, text| {
         let path = field.path;
-        let is_mask = text.starts_with(PLACEHOLDER_START)
-            || has_masked_url(text)
-            || (text == MASK && is_plain_secret(field.key, field.secure));
-        if !is_mask {
+        if !field.holds_mask(text) {
             return;
         }
         // Ciphertext goes back only where ciphertext belongs, and so stays masked on the next read.
@@ -92,10 +89,27 @@ pub(crate) fn restore(edited: &mut Value, current: &Value) -> Vec<String> {
     problems
 }
 
+/// Where a new document holds a mask, which nothing could replace.
+pub(crate) fn masked_paths(document: &Value) -> Vec<String> {
+    let mut paths = Vec::new();
+    each_string(&mut document.clone(), String::new(), &mut |field, text| {
+        paths.extend(field.holds_mask(text).then(|| field.path.to_owned()));
+    });
+    paths
+}
+
 struct StringField<'a> {
     path: &'a str,
     key: &'a str,
     secure: bool,
+}
+
+impl StringField<'_> {
+    fn holds_mask(&self, text: &str) -> bool {
+        text.starts_with(PLACEHOLDER_START)
+            || has_masked_url(text)
+            || (text == MASK && is_plain_secret(self.key, self.secure))
+    }
 }
 
 fn each_string(

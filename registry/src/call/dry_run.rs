@@ -46,7 +46,7 @@ pub(super) fn answer(cx: &Context<'_>, result: Result<Value>, notes: &mut Notes)
 
 /// A unified diff. Documents are masked first, since their keys no longer show what is secret once
 /// they are text.
-fn diff(before: Value, after: Value) -> String {
+pub(crate) fn diff(before: Value, after: Value) -> String {
     let [before, after] = [before, after].map(|mut side| match side {
         Value::String(text) => text,
         _ => {

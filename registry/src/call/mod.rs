@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::confirmation::{Confirmations, TIME_TO_ANSWER};
+pub(crate) use self::dry_run::diff;
 use self::record::{Outcome, Record};
 pub use self::{confirmation::Consent, record::CallObserver};
 use crate::{

@@ -65,6 +65,34 @@ impl Locator {
         }
     }
 
+    /// Adds what other arguments name, which must not contradict a URL.
+    pub fn with(self, given: Self) -> Result<Self> {
+        fn either<T: fmt::Display>(
+            own: Option<T>,
+            given: Option<T>,
+            what: &str,
+        ) -> Result<Option<T>> {
+            match (own, given) {
+                (Some(own), Some(given))
+                    if !own.to_string().eq_ignore_ascii_case(&given.to_string()) =>
+                {
+                    Err(Failure::usage(format!(
+                        "The address names the {what} `{own}`, but the one given is `{given}`. Give one of them."
+                    )))
+                }
+                (own, given) => Ok(own.or(given)),
+            }
+        }
+        let own = self.with_counter(given.counter)?;
+        Ok(Self {
+            stage: either(own.stage, given.stage, "stage")?,
+            attempt: either(own.attempt, given.attempt, "attempt")?,
+            job: either(own.job, given.job, "job")?,
+            path: either(own.path, given.path, "path")?,
+            ..own
+        })
+    }
+
     /// GoCD's page for the job, the stage, the run or the pipeline.
     pub fn url(&self, cx: &Context<'_>) -> Option<String> {
         let base = cx

@@ -1,6 +1,16 @@
 //! The functions behind tools that do more than select from one reply.
 
+pub(crate) mod agents;
+pub(crate) mod artifacts;
+pub(crate) mod attempts;
 pub(crate) mod config;
+pub(crate) mod history;
+pub(crate) mod identity;
+pub(crate) mod job;
+pub(crate) mod job_log;
 pub(crate) mod locator;
+pub(crate) mod pauses;
+pub(crate) mod pipelines;
 pub(crate) mod question;
 pub(crate) mod run;
+pub(crate) mod text;

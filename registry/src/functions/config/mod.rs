@@ -1,0 +1,227 @@
+//! Reading and writing a pipeline's config, as raw JSON so that no field is lost.
+
+mod patch;
+mod path;
+mod variables;
+
+use forgeline_sdk::{ErrorKind, clean_etag};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub(crate) use self::patch::patch;
+use self::path::Path;
+use crate::{
+    answer::{secrets, size_of},
+    call::diff,
+    context::Context,
+    directory,
+    expanded::arguments::{
+        CreatePipeline, DeletePipeline, GetPipelineConfig, UpdatePipelineConfig,
+    },
+    failure::{Failure, FailureKind, Result, clipped},
+};
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Config {
+    /// Pass it to `update_pipeline_config`.
+    etag: String,
+    /// GoCD's own object, with its secrets masked. With `path`, that one part, under its path.
+    config: Value,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Updated {
+    ok: bool,
+    /// The config's new tag.
+    etag: String,
+    /// What differs in the config as GoCD saved it, as a diff.
+    changes: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Created {
+    ok: bool,
+    detail: String,
+    etag: String,
+}
+
+pub(crate) async fn get(cx: &Context<'_>, given: GetPipelineConfig) -> Result<Config> {
+    let mut read = read(cx, &given.name).await?;
+    if let Some(text) = given.path {
+        // Masked first: a part no longer has the keys that show what is secret.
+        secrets::mask_all(&mut read.config);
+        let part = Path::existing(&read.config, &text)?.value_in(&read.config);
+        read.config = json!({ text: part });
+    }
+    let size = size_of(&read);
+    if size > cx.bound && !cx.wants_whole() {
+        return Err(Failure::refused(format!(
+            "This config has {size} characters, over this server's bound of {}, and is never cut. Read one part with `path` ({}), and change it with patch_pipeline_config; or have MAX_ANSWER_CHARS raised.",
+            cx.bound,
+            clipped(&path::suggestions(&read.config).join(", "), 1500)
+        )));
+    }
+    Ok(read)
+}
+
+pub(crate) async fn update(cx: &Context<'_>, given: UpdatePipelineConfig) -> Result<Updated> {
+    let current = read_to_change(cx, &given.name, Some(&given.etag)).await?;
+    write(cx, &given.name, current, given.config).await
+}
+
+pub(crate) async fn create(cx: &Context<'_>, given: CreatePipeline) -> Result<Created> {
+    let CreatePipeline { group, pipeline } = given;
+    for path in secrets::masked_paths(&pipeline) {
+        cx.refuse(format!(
+            "`{path}` holds a mask from another config, which would be stored in place of the secret. Give the secret itself, or leave it out."
+        ))?;
+    }
+    if cx.is_dry_run() {
+        foresee_create(cx, &group, &pipeline).await?;
+    }
+    let body = json!({ "group": group, "pipeline": pipeline });
+    let reply = cx
+        .gocd()?
+        .create_pipeline_config_raw()
+        .body(body)
+        .send()
+        .await?;
+    let saved = checked(reply.etag().map(str::to_owned), reply.json().await?)?;
+    let name = saved.config["name"].as_str().unwrap_or_default();
+    Ok(Created {
+        ok: true,
+        detail: format!("Created the pipeline {name} in the group {group}."),
+        etag: saved.etag,
+    })
+}
+
+async fn foresee_create(cx: &Context<'_>, group: &str, pipeline: &Value) -> Result<()> {
+    let name = pipeline["name"].as_str().unwrap_or_default();
+    match directory::pipelines(cx.caller).await {
+        Ok(known)
+            if known
+                .iter()
+                .any(|(other, _)| other.eq_ignore_ascii_case(name)) =>
+        {
+            cx.refuse(format!("A pipeline `{name}` exists already."))?
+        }
+        Ok(known)
+            if known
+                .iter()
+                .any(|(_, other)| other.eq_ignore_ascii_case(group)) => {}
+        Ok(_) => cx.warn(format!(
+            "No pipeline that you can see is in `{group}`. GoCD makes a group that is missing."
+        )),
+        Err(failure) => cx.warn(format!(
+            "Could not check whether the name is free. {failure}"
+        )),
+    }
+    Ok(())
+}
+
+pub(crate) async fn foresee_delete(cx: &Context<'_>, given: DeletePipeline) -> Result<()> {
+    match read_to_change(cx, &given.name, None).await {
+        Ok(_) => cx.warn("GoCD also refuses to delete a pipeline that is in an environment or that another depends on; that was not checked."),
+        Err(failure) if failure.kind == FailureKind::NotFound => return Err(failure),
+        Err(failure) if failure.is(ErrorKind::Forbidden) => cx.refuse(failure.message)?,
+        Err(failure) => cx.warn(format!("Could not check the pipeline. {failure}")),
+    }
+    Ok(())
+}
+
+async fn read(cx: &Context<'_>, name: &str) -> Result<Config> {
+    match cx
+        .gocd()?
+        .get_pipeline_config()
+        .pipeline_name(name)
+        .send()
+        .await
+    {
+        Ok(reply) => checked(reply.etag().map(str::to_owned), reply.json().await?),
+        // Up to 25.4.0, that is also what a group's admin gets for a name that does not exist.
+        Err(error) if error.kind() == ErrorKind::Forbidden => {
+            Err(directory::explain_missing(cx.caller, name, error.into()).await)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Refuses a config that GoCD does not own, or that has changed since `etag`.
+async fn read_to_change(cx: &Context<'_>, name: &str, etag: Option<&str>) -> Result<Config> {
+    let current = read(cx, name).await?;
+    if let Some(id) = current.config["origin"]["id"].as_str() {
+        let place = config_repository(cx, id).await;
+        cx.refuse(format!(
+            "`{name}` is defined in the config repository `{id}`, so GoCD takes no change to it. {}",
+            place.map_or_else(
+                || "Change it in that repository; an administrator can see its address.".to_owned(),
+                |place| format!("Change it in {place}.")
+            )
+        ))?;
+    }
+    if etag.is_some_and(|etag| !same_tag(etag, &current.etag)) {
+        cx.refuse(format!("The config of `{name}` has changed since `etag` was read. Read it again with get_pipeline_config, and redo the edit."))?;
+    }
+    Ok(current)
+}
+
+/// Its address and branch, for a caller who may see them.
+async fn config_repository(cx: &Context<'_>, id: &str) -> Option<String> {
+    let reply = cx.gocd().ok()?.get_config_repo().id(id).send().await.ok()?;
+    let repository = reply.json().await.ok()?;
+    let material = &repository["material"]["attributes"];
+    let url = material["url"].as_str()?;
+    Some(match material["branch"].as_str() {
+        Some(branch) => format!("{url} on the branch {branch}"),
+        None => url.to_owned(),
+    })
+}
+
+async fn write(
+    cx: &Context<'_>,
+    name: &str,
+    current: Config,
+    mut edited: Value,
+) -> Result<Updated> {
+    for problem in secrets::restore(&mut edited, &current.config) {
+        cx.refuse(problem)?;
+    }
+    cx.preview(
+        &without_links(current.config.clone()),
+        &without_links(edited.clone()),
+    );
+    let request = cx.gocd()?.update_pipeline_config_raw().pipeline_name(name);
+    let reply = request.if_match(current.etag).body(edited).send().await?;
+    let saved = checked(reply.etag().map(str::to_owned), reply.json().await?)?;
+    let changes = diff(without_links(current.config), without_links(saved.config));
+    if changes.is_empty() {
+        cx.warn("The config as saved is what it was before. GoCD passes over keys that it does not know.");
+    }
+    Ok(Updated {
+        ok: true,
+        etag: saved.etag,
+        changes: Some(changes).filter(|changes| !changes.is_empty()),
+    })
+}
+
+/// GoCD ignores them in a write, so they are no part of a change.
+fn without_links(mut config: Value) -> Value {
+    if let Some(config) = config.as_object_mut() {
+        config.shift_remove("_links");
+        config.shift_remove("origin");
+    }
+    config
+}
+
+fn checked(etag: Option<String>, config: Value) -> Result<Config> {
+    if !(config["name"].is_string() && config["materials"].is_array()) {
+        return Err(Failure::bad_reply("it is not a pipeline's config"));
+    }
+    let etag = etag.ok_or_else(|| Failure::bad_reply("it has no ETag"))?;
+    Ok(Config { etag, config })
+}
+
+fn same_tag(a: &str, b: &str) -> bool {
+    clean_etag(a).trim_matches('"') == clean_etag(b).trim_matches('"')
+}

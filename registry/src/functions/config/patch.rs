@@ -1,0 +1,99 @@
+//! Changing the named parts of a config, and no others.
+
+use serde_json::Value;
+
+use super::{Updated, path::Path, read_to_change, variables, write};
+use crate::{
+    context::Context,
+    expanded::arguments::PatchPipelineConfig,
+    failure::{Failure, Result},
+};
+
+const MOST_PATHS: usize = 500;
+
+pub(crate) async fn patch(cx: &Context<'_>, given: PatchPipelineConfig) -> Result<Updated> {
+    let (variables, parameters) = (
+        given.variables.unwrap_or_default(),
+        given.parameters.unwrap_or_default(),
+    );
+    let removals = given.remove.unwrap_or_default();
+    let settings: Vec<(String, Value)> = match given.set {
+        Some(Value::Object(settings)) => settings.into_iter().collect(),
+        _ => Vec::new(),
+    };
+    if variables.len() + parameters.len() + removals.len() + settings.len() == 0 {
+        return Err(Failure::usage(
+            "Give at least one of `variables`, `parameters`, `set` and `remove`.",
+        ));
+    }
+    if settings.len() > MOST_PATHS {
+        return Err(Failure::usage(format!(
+            "`set` may hold at most {MOST_PATHS} paths."
+        )));
+    }
+    let current = read_to_change(cx, &given.name, given.etag.as_deref()).await?;
+    let mut edited = edit_paths(&current.config, settings, removals)?;
+    for variable in variables {
+        variables::set_variable(cx, &mut edited, variable)?;
+    }
+    for parameter in parameters {
+        variables::set_parameter(cx, &mut edited, parameter)?;
+    }
+    if edited == current.config {
+        cx.warn("The config already is as asked, so nothing was written.");
+        return Ok(Updated {
+            ok: true,
+            etag: current.etag,
+            changes: None,
+        });
+    }
+    write(cx, &given.name, current, edited).await
+}
+
+/// Every path names a place in `config` as it was, whatever the other edits do to a list.
+fn edit_paths(
+    config: &Value,
+    settings: Vec<(String, Value)>,
+    removals: Vec<String>,
+) -> Result<Value> {
+    let settings = (settings.into_iter())
+        .map(|(text, value)| Ok((Path::settable(config, &text)?, text, Some(value))));
+    let removals =
+        (removals.into_iter()).map(|text| Ok((Path::existing(config, &text)?, text, None)));
+    let edits: Vec<(Path, String, Option<Value>)> =
+        settings.chain(removals).collect::<Result<_>>()?;
+    for (index, (path, text, _)) in edits.iter().enumerate() {
+        check_changeable(path)?;
+        if let Some((_, other, _)) = edits[..index]
+            .iter()
+            .find(|(other, ..)| other.overlaps(path))
+        {
+            return Err(Failure::usage(format!(
+                "`{other}` and `{text}` overlap. Name each part once."
+            )));
+        }
+    }
+    let (mut edited, mut removed) = (config.clone(), Vec::new());
+    for (path, _, value) in edits {
+        match value {
+            Some(value) => path.set(&mut edited, value),
+            None => removed.push(path),
+        }
+    }
+    removed.sort();
+    removed
+        .iter()
+        .rev()
+        .for_each(|path| path.remove(&mut edited));
+    Ok(edited)
+}
+
+fn check_changeable(path: &Path) -> Result<()> {
+    Err(Failure::usage(match path.top_key() {
+        // The policy could not see the new group in a path.
+        "group" => "To move a pipeline to another group, use update_pipeline_config.",
+        "name" => "GoCD cannot rename a pipeline.",
+        "origin" | "_links" => "`origin` and `_links` are GoCD's own, and cannot be changed.",
+        _ => return Ok(()),
+    }))
+}

@@ -1,0 +1,203 @@
+//! Variables and parameters, set by their names.
+
+use serde_json::{Map, Value, json};
+
+use super::path::{is_named, set_key};
+use crate::{
+    context::Context,
+    expanded::arguments::{ParameterChange, VariableChange},
+    failure::{Failure, Result, did_you_mean, unknown_among},
+};
+
+const VARIABLES: &str = "environment_variables";
+
+/// What can hold variables: the pipeline, a stage or a job.
+struct Holder {
+    /// A JSON pointer.
+    pointer: String,
+    /// Empty for the pipeline, `stage` or `stage/job`.
+    name: String,
+}
+
+impl Holder {
+    fn all(config: &Value) -> Vec<Self> {
+        let mut holders = vec![Self {
+            pointer: String::new(),
+            name: String::new(),
+        }];
+        for (index, stage) in items(&config["stages"]).iter().enumerate() {
+            let (pointer, name) = (format!("/stages/{index}"), name_of(stage));
+            holders.push(Self {
+                pointer: pointer.clone(),
+                name: name.to_owned(),
+            });
+            holders.extend(
+                items(&stage["jobs"])
+                    .iter()
+                    .enumerate()
+                    .map(|(index, job)| Self {
+                        pointer: format!("{pointer}/jobs/{index}"),
+                        name: format!("{name}/{}", name_of(job)),
+                    }),
+            );
+        }
+        holders
+    }
+
+    fn variable<'a>(&self, config: &'a Value, name: &str) -> Option<&'a Value> {
+        let variables = items(&config.pointer(&self.pointer)?[VARIABLES]);
+        variables.iter().find(|variable| is_named(variable, name))
+    }
+
+    /// Whether a variable here overrides one of `other`.
+    fn is_within(&self, other: &Self) -> bool {
+        self.pointer.starts_with(&format!("{}/", other.pointer))
+    }
+
+    fn described(&self) -> String {
+        match self.name.as_str() {
+            "" => "the pipeline".to_owned(),
+            job if job.contains('/') => format!("the job {job}"),
+            stage => format!("the stage {stage}"),
+        }
+    }
+}
+
+pub(super) fn set_variable(
+    cx: &Context<'_>,
+    config: &mut Value,
+    change: VariableChange,
+) -> Result<()> {
+    let name = &change.name;
+    let holders = Holder::all(config);
+    let holding: Vec<&Holder> = holders
+        .iter()
+        .filter(|holder| holder.variable(config, name).is_some())
+        .collect();
+    let holder = choose(&holders, &holding, &change)?;
+    let inner: Vec<String> = holding
+        .iter()
+        .filter(|other| other.is_within(holder))
+        .map(|other| other.described())
+        .collect();
+    if !inner.is_empty() {
+        cx.warn(format!(
+            "`{name}` is also set in {}, where that value wins.",
+            inner.join(" and ")
+        ));
+    }
+    let is_secure = |holder: &Holder| {
+        holder
+            .variable(config, name)
+            .map(|variable| variable["secure"] == true)
+    };
+    let secure = match (is_secure(holder), change.secure) {
+        (Some(true), Some(false)) => {
+            return Err(Failure::usage(format!(
+                "`{name}` is secure, and stays so: leave `secure` out. To make it plain, also name it in `remove`."
+            )));
+        }
+        (_, Some(secure)) | (Some(secure), None) => secure,
+        // A new one that overrides a secret is a secret too.
+        (None, None) => holding.iter().any(|other| is_secure(other) == Some(true)),
+    };
+    let (place, variables) = (
+        holder.described(),
+        list_in(config, &holder.pointer, VARIABLES)?,
+    );
+    if change.value.is_none() && !variables.iter().any(|variable| is_named(variable, name)) {
+        return Err(Failure::usage(format!(
+            "`{name}` is new to {place}, so it needs a `value`."
+        )));
+    }
+    let variable = entry(cx, variables, name, &format!("variable of {place}"))?;
+    variable.insert("secure".to_owned(), secure.into());
+    if let Some(value) = change.value {
+        set_key(variable, "value", value.into());
+    }
+    Ok(())
+}
+
+/// With no stage or job named, it is the pipeline's own variable, or else the only one of that name.
+fn choose<'a>(
+    holders: &'a [Holder],
+    holding: &[&'a Holder],
+    change: &VariableChange,
+) -> Result<&'a Holder> {
+    let named = match (&change.stage, &change.job, holding) {
+        (Some(stage), Some(job), _) => format!("{stage}/{job}"),
+        (Some(stage), None, _) => stage.clone(),
+        (None, Some(_), _) => return Err(Failure::usage("A variable's `job` needs its `stage`.")),
+        (None, None, [first, rest @ ..]) if first.name.is_empty() || rest.is_empty() => {
+            return Ok(first);
+        }
+        (None, None, []) => String::new(),
+        (None, None, several) => {
+            let places: Vec<String> = several.iter().map(|holder| holder.described()).collect();
+            return Err(Failure::usage(format!(
+                "`{}` is set in {}. Say which with `stage` and `job`.",
+                change.name,
+                places.join(" and ")
+            )));
+        }
+    };
+    holders
+        .iter()
+        .find(|holder| holder.name.eq_ignore_ascii_case(&named))
+        .ok_or_else(|| {
+            let known = holders.iter().skip(1).map(|holder| &*holder.name);
+            Failure::usage(format!(
+                "This config has no stage or job `{named}`.{}",
+                unknown_among(&named, known)
+            ))
+        })
+}
+
+pub(super) fn set_parameter(
+    cx: &Context<'_>,
+    config: &mut Value,
+    change: ParameterChange,
+) -> Result<()> {
+    let parameter = entry(
+        cx,
+        list_in(config, "", "parameters")?,
+        &change.name,
+        "parameter",
+    )?;
+    set_key(parameter, "value", change.value.into());
+    Ok(())
+}
+
+fn list_in<'a>(config: &'a mut Value, pointer: &str, key: &str) -> Result<&'a mut Vec<Value>> {
+    let holder = config.pointer_mut(pointer).and_then(Value::as_object_mut);
+    let list = holder.and_then(|holder| holder.entry(key).or_insert(json!([])).as_array_mut());
+    list.ok_or_else(|| Failure::usage(format!("`{pointer}/{key}` must be a list.")))
+}
+
+/// The item of that name. A new one is added with a warning, since the name may be a slip.
+fn entry<'a>(
+    cx: &Context<'_>,
+    list: &'a mut Vec<Value>,
+    name: &str,
+    what: &str,
+) -> Result<&'a mut Map<String, Value>> {
+    let index = list
+        .iter()
+        .position(|item| is_named(item, name))
+        .unwrap_or_else(|| {
+            let near = did_you_mean(name, list.iter().map(name_of));
+            cx.warn(format!("`{name}` is a new {what}.{near}"));
+            list.push(json!({ "name": name }));
+            list.len() - 1
+        });
+    (list[index].as_object_mut())
+        .ok_or_else(|| Failure::usage(format!("The {what} `{name}` must be an object.")))
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn name_of(item: &Value) -> &str {
+    item["name"].as_str().unwrap_or_default()
+}
