@@ -15,6 +15,7 @@
 //! # }
 //! ```
 
+pub mod account;
 mod app;
 pub mod auth;
 pub mod cli;

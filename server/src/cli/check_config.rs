@@ -5,6 +5,7 @@ use std::io::Write;
 use clap::Command;
 
 use super::{Exit, exit};
+use crate::account::Accounts;
 use crate::http::Tls;
 use crate::settings::Effective;
 use crate::{App, Settings};
@@ -43,5 +44,6 @@ pub fn run() -> Result<(), Exit> {
         .for_each(|warning| exit::warn(warning));
 
     let app = App::new(loaded.settings)?;
+    Accounts::check(&app).map_err(Exit::failure)?;
     Tls::load(&app.settings).map(drop).map_err(Exit::failure)
 }

@@ -24,6 +24,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::App;
+use crate::account::Accounts;
 use crate::auth::Authenticator;
 use connection::Connections;
 use front::Front;
@@ -64,9 +65,12 @@ pub struct Server {
 }
 
 impl Server {
-    /// A server for callers with personal tokens.
+    /// A server for callers with personal tokens, and with credentials where `ACCOUNT_DATABASE_URL` is set.
     pub async fn bind(app: &App) -> Result<Self, ServeError> {
-        Self::bind_with(app, app.upstreams.clone(), None).await
+        match Accounts::start(app).await.map_err(ServeError)? {
+            Some((accounts, pages)) => Self::bind_with(app, accounts, Some(pages)).await,
+            None => Self::bind_with(app, app.upstreams.clone(), None).await,
+        }
     }
 
     /// A server with its own way to authenticate, and pages beside the endpoint.

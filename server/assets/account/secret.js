@@ -1,0 +1,110 @@
+// The one showing of a new secret. It lives in this module and in the document, and nowhere else.
+
+/** @import { Credential } from "./api.js" */
+import { session } from "./api.js";
+import { clockTime } from "./clock.js";
+import { announce, byId, element } from "./dom.js";
+
+const server = new URL(".", location.href).href.replace(/\/$/, "");
+const endpointPath = document.body.dataset.endpointPath ?? "";
+const endpoint = server + endpointPath;
+/** @type {(text: string) => string} */
+const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** @type {Record<string, (secret: string) => string>} */
+const SNIPPETS = {
+  "mcp.json": (secret) =>
+    JSON.stringify({ mcpServers: { forgeline: { type: "http", url: endpoint, headers: { Authorization: `Bearer ${secret}` } } } }, null, 2),
+  "Claude Code": (secret) =>
+    `claude mcp add --transport http forgeline ${quoted(endpoint)} \\\n  --header 'Authorization: Bearer ${secret}'`,
+  Shell: (secret) =>
+    [
+      `export FORGELINE_URL=${quoted(endpointPath === "/mcp" ? server : endpoint)}`,
+      `export FORGELINE_API_TOKEN=${secret}`,
+      `forgeline call ${session?.services.includes("GoCD") ? "whoami" : "forgejo_whoami"}`,
+    ].join("\n"),
+  curl: (secret) =>
+    [
+      `curl ${quoted(endpoint)}`,
+      `-H 'Authorization: Bearer ${secret}'`,
+      "-H 'Content-Type: application/json'",
+      `-d '{"jsonrpc":"2.0","id":1,"method":"tools/list"}'`,
+    ].join(" \\\n  "),
+};
+
+/** @type {{ id: string, secret: string } | null} */
+let shown = null;
+let snippet = "Claude Code";
+
+/** Counts the times the page was left. A secret that was asked for before the last one is not shown. */
+export let departures = 0;
+
+/** @type {(credential: Credential, secret: string, capped: boolean) => void} */
+export function showSecret(credential, secret, capped) {
+  shown = { id: credential.id, secret };
+  const end = `${clockTime(Date.parse(credential.expires_at))}${capped ? ", when your session ends" : ""}`;
+  byId("reveal-label").textContent = credential.label;
+  byId("reveal-note").textContent = `It is shown only this once, and works until ${end}.`;
+  render();
+  byId("reveal-title").focus();
+}
+
+/** @type {() => void} */
+export function clearSecret() {
+  shown = null;
+  byId("reveal-label").textContent = "";
+  render();
+}
+
+/** @type {(id: string) => void} */
+export function clearSecretOf(id) {
+  if (shown?.id === id) clearSecret();
+}
+
+/** @type {() => void} */
+function render() {
+  byId("reveal").hidden = !shown;
+  byId("secret").textContent = shown?.secret ?? "";
+  byId("snippet").textContent = (shown && SNIPPETS[snippet]?.(shown.secret)) ?? "";
+  byId("copy-secret").textContent = "Copy secret";
+  byId("copy-snippet").textContent = "Copy snippet";
+  for (const choice of byId("snippet-choices").children) choice.setAttribute("aria-pressed", String(choice.textContent === snippet));
+}
+
+for (const name of Object.keys(SNIPPETS)) {
+  const choice = element("button", { type: "button", class: "small" }, name);
+  choice.addEventListener("click", () => {
+    snippet = name;
+    render();
+  });
+  byId("snippet-choices").append(choice);
+}
+
+for (const source of ["secret", "snippet"]) {
+  const button = byId(`copy-${source}`);
+  button.addEventListener("click", async () => {
+    render();
+    try {
+      await navigator.clipboard.writeText(byId(source).textContent ?? "");
+      button.textContent = "Copied";
+      announce(`Copied the ${source}.`);
+    } catch {
+      getSelection()?.selectAllChildren(byId(source));
+      button.textContent = "Selected; copy it yourself";
+      announce(`The browser would not copy. The ${source} is selected.`);
+    }
+  });
+}
+
+byId("dismiss").addEventListener("click", () => {
+  clearSecret();
+  byId("new-credential").focus();
+});
+
+// "pagehide" comes before the browser freezes the page for its back button.
+for (const departure of ["pagehide", "popstate", "hashchange"]) {
+  addEventListener(departure, () => {
+    departures += 1;
+    clearSecret();
+  });
+}
