@@ -1,9 +1,12 @@
 //! The command line. Each subcommand is a file with a `command` and a `run`, listed in the two functions here.
 
+mod backup;
 mod check_config;
 mod doctor;
+mod end_sessions;
 mod exit;
 mod mcp;
+mod restore;
 mod serve;
 
 use std::path::Path;
@@ -32,6 +35,9 @@ pub fn command() -> Command {
         .subcommand(mcp::command())
         .subcommand(doctor::command())
         .subcommand(check_config::command())
+        .subcommand(end_sessions::command())
+        .subcommand(backup::command())
+        .subcommand(restore::command())
 }
 
 async fn run(matches: &ArgMatches) -> Result<(), Exit> {
@@ -40,6 +46,9 @@ async fn run(matches: &ArgMatches) -> Result<(), Exit> {
         Some((mcp::NAME, _)) => mcp::run().await,
         Some((doctor::NAME, matches)) => doctor::run(matches).await,
         Some((check_config::NAME, _)) => check_config::run(),
+        Some((end_sessions::NAME, arguments)) => end_sessions::run(arguments).await,
+        Some((backup::NAME, arguments)) => backup::run(arguments).await,
+        Some((restore::NAME, arguments)) => restore::run(arguments).await,
         Some((name, _)) => Err(Exit::usage(format!("there is no command {name}"))),
     }
 }
