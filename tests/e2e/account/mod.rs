@@ -1,0 +1,89 @@
+//! The account page's routes, credentials, their store and its recovery.
+
+/// Runs each named test on SQLite, and on PostgreSQL where one is named.
+macro_rules! on_both_engines {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            use crate::account::database::Database;
+
+            #[tokio::test]
+            async fn sqlite() {
+                super::$test(Database::sqlite()).await;
+            }
+
+            #[tokio::test]
+            async fn postgres() {
+                let Some(database) = Database::postgres().await else { return };
+                super::$test(database).await;
+            }
+        }
+    )+};
+}
+
+mod authority;
+mod browser;
+mod database;
+mod ending;
+mod faults;
+mod forge;
+mod formats;
+mod guards;
+mod privacy;
+mod recovery;
+mod settings;
+mod store;
+mod visitor;
+
+use std::io::Write;
+
+use forgeline_test_support::replay::Replay;
+
+use crate::harness::{Answer, Launch, Output, Server};
+use database::Database;
+
+/// The variable's value, or else a note that the calling test is skipped.
+fn required(variable: &str, meaning: &str) -> Option<String> {
+    let value = std::env::var(variable)
+        .ok()
+        .filter(|value| !value.is_empty());
+    if value.is_none() {
+        let line = format!(
+            "skipped {}: set {variable} to {meaning}\n",
+            std::thread::current().name().unwrap_or("a test")
+        );
+        // The test harness captures `eprintln!`, but not this.
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+    value
+}
+
+async fn serve(database: &Database, gocd: &Replay) -> Server {
+    database.behind(Launch::gocd(gocd.url())).serve().await
+}
+
+#[track_caller]
+fn assert_refused(answer: &Answer, status: u16, words: &str) {
+    assert!(
+        answer.status == status && answer.text.contains(words),
+        "expected {status} with {words:?}: {answer:?}"
+    );
+}
+
+#[track_caller]
+fn assert_exit(output: &Output, status: i32, words: &str) {
+    let said = if status == 0 {
+        &output.stdout
+    } else {
+        &output.stderr
+    };
+    assert!(
+        output.status == status && said.contains(words),
+        "expected {status} with {words:?}: {output:?}"
+    );
+}
+
+fn holds(bytes: &[u8], text: &str) -> bool {
+    bytes
+        .windows(text.len())
+        .any(|window| window == text.as_bytes())
+}
