@@ -98,11 +98,21 @@ impl From<forgeline_sdk::Error> for Failure {
         let from_read = error
             .operation()
             .is_some_and(|operation| operation.effect == Some(Effect::Read));
-        Self {
+        let failure = Self {
             kind,
             message: error.to_string(),
             upstream: Some(error.kind()),
             from_read,
+        };
+        match (error.kind(), error.operation()) {
+            (TooLarge, _) if error.status().is_none() => {
+                failure.and("The setting is MAX_UPSTREAM_REPLY_BYTES.")
+            }
+            (Timeout, Some(operation)) if error.status().is_none() => {
+                let service = operation.service.to_string().to_uppercase();
+                failure.and(format!("The setting is {service}_REQUEST_TIMEOUT."))
+            }
+            _ => failure,
         }
     }
 }

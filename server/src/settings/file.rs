@@ -5,32 +5,57 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde_json::Value;
+use serde_saphyr::options::NonFiniteFloatPolicy;
 
 /// The file's keys and values, in order. A null counts as unset, and is left out.
-pub(super) fn read(path: &Path) -> Result<IndexMap<String, Value>, String> {
+#[derive(Default)]
+pub(super) struct Contents {
+    pub entries: IndexMap<String, Value>,
+    /// Those of the documents after the first, which do not count.
+    pub later: Vec<(String, Value)>,
+}
+
+pub(super) fn read(path: &Path) -> Result<Contents, String> {
     let name = path.display();
-    let file =
+    let mut file =
         File::open(path).map_err(|error| format!("CONFIG_FILE: cannot read {name}: {error}"))?;
-    // A snippet of the file in an error could show a password.
-    let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
-    match serde_saphyr::from_reader_with_options(file, options) {
-        Ok(Value::Null) => Ok(IndexMap::new()),
-        Ok(Value::Object(entries)) => Ok(entries
-            .into_iter()
-            .filter(|(_, value)| !value.is_null())
-            .collect()),
-        Ok(_) => Err(format!(
-            "CONFIG_FILE: {name} must hold `key: value` lines, such as `toolset: readonly`"
-        )),
-        Err(error) => Err(format!(
-            "CONFIG_FILE: {name} is not valid YAML: {}",
-            describe(&error)
-        )),
+    let options = serde_saphyr::options! {
+        // A snippet of the file in an error could show a password.
+        with_snippet: false,
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+    };
+    let mut contents = Contents::default();
+    for document in serde_saphyr::read_with_options(&mut file, options) {
+        let mut entries = match document {
+            Ok(Value::Null) => continue,
+            Ok(Value::Object(entries)) => entries,
+            Ok(_) => {
+                return Err(format!(
+                    "CONFIG_FILE: {name} must hold `key: value` lines, such as `toolset: readonly`"
+                ));
+            }
+            Err(error) => {
+                let problem = describe(&error);
+                return Err(format!("CONFIG_FILE: {name} is not valid YAML: {problem}"));
+            }
+        };
+        entries.retain(|_, value| !value.is_null());
+        match contents.entries.is_empty() {
+            true => contents.entries.extend(entries),
+            false => contents.later.extend(entries),
+        }
     }
+    Ok(contents)
 }
 
 fn describe(error: &serde_saphyr::Error) -> String {
-    error.render_with_formatter(&serde_saphyr::UserMessageFormatter)
+    let problem = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+    match problem.contains("alias") {
+        true => problem + "; put a value that begins with * in quotes",
+        false => problem,
+    }
 }
 
 /// A value as the text that its variable would hold.
@@ -53,6 +78,10 @@ pub(super) fn as_text(value: &Value, separator: Option<&str>) -> Result<String, 
 fn scalar(value: &Value) -> Result<String, String> {
     match value {
         Value::String(text) => Ok(text.trim().to_owned()),
+        Value::Number(number) if number.is_f64() => Err(
+            "YAML rounds a number with a fraction or many digits; give a whole number, add a unit, or put it in quotes"
+                .to_owned(),
+        ),
         Value::Bool(_) | Value::Number(_) => Ok(value.to_string()),
         _ => Err("a single value is needed here, not a list or a map".to_owned()),
     }

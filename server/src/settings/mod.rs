@@ -85,7 +85,7 @@ impl Settings {
             .collect();
         let file = match environment.get("CONFIG_FILE") {
             Some(path) => file::read(Path::new(path)).map_err(SettingsError)?,
-            None => IndexMap::new(),
+            None => file::Contents::default(),
         };
         let sources = Sources { file, environment };
 
@@ -135,7 +135,7 @@ impl Findings {
 }
 
 struct Sources {
-    file: IndexMap<String, serde_json::Value>,
+    file: file::Contents,
     environment: BTreeMap<String, String>,
 }
 
@@ -145,6 +145,7 @@ impl Sources {
         let variable = definition.variable();
         let in_file = self
             .file
+            .entries
             .get(definition.key)
             .map(|value| file::as_text(value, definition.separator));
         let in_environment = self.environment.get(&variable).cloned().map(Ok);
@@ -202,22 +203,34 @@ impl Sources {
         };
         const WHY: &str = " It limits access, so it cannot be passed over.";
 
-        for (key, value) in &self.file {
+        let guard_in = |meant: &Definition, value| {
+            let text = file::as_text(value, meant.separator);
+            let stops = text.is_ok_and(|text| would_narrow(meant, &text));
+            (stops, if stops { WHY } else { "" })
+        };
+        let mut misplaced = Vec::new();
+        for (key, value) in &self.file.entries {
             let unknown = format!("{key:?} in the file is not a setting");
             match spelling::for_key(key) {
-                Some(meant) if meant.key == key => {}
+                Some(meant) if meant.key == key => continue,
                 Some(meant) => {
-                    let stops = match file::as_text(value, meant.separator) {
-                        Ok(text) => would_narrow(meant, &text),
-                        Err(_) => false,
-                    };
-                    let why = if stops { WHY } else { "" };
-                    findings.add(
-                        stops,
-                        format!("{unknown}; did you mean {:?}?{why}", meant.key),
-                    );
+                    let (stops, why) = guard_in(meant, value);
+                    let finding = format!("{unknown}; did you mean {:?}?{why}", meant.key);
+                    findings.add(stops, finding);
                 }
                 None => findings.add(false, unknown),
+            }
+            let nested = value.as_object().into_iter().flatten();
+            misplaced.extend(nested.map(|(inner, value)| (inner, value, format!("under {key:?}"))));
+        }
+        let later = self.file.later.iter();
+        misplaced.extend(later.map(|(key, value)| (key, value, "after a `---`".to_owned())));
+        for (key, value, place) in misplaced {
+            if let Some(meant) = TABLE.iter().find(|definition| definition.key == key) {
+                let (stops, why) = guard_in(meant, value);
+                let finding =
+                    format!("{key:?} in the file is {place}, where it has no effect.{why}");
+                findings.add(stops, finding);
             }
         }
         for (name, text) in &self.environment {

@@ -96,6 +96,8 @@ fn files_read_alike_however_they_were_saved() {
         b"{\"toolset\": \"readonly\"}".as_slice(),
         b"\xef\xbb\xbftoolset: readonly\r\n",
         b"---\n# a comment\ntoolset:   'readonly '  \n",
+        b"toolset: readonly\n---\n",
+        b"shared: &shared {toolset: readonly, other: .inf}\n<<: *shared\n",
         &utf16,
     ] {
         assert_eq!(load(file, &[]).unwrap().settings.toolset, Tier::Readonly);
@@ -112,6 +114,23 @@ fn a_repeated_key_a_missing_file_and_bad_yaml_stop_the_start() {
         .err()
         .unwrap();
     assert!(missing.0.contains("no-such-file.yaml"));
+}
+
+#[test]
+fn a_setting_out_of_place_stops_the_start_only_if_ignoring_it_widens_access() {
+    assert!(refusal("server:\n  toolset: readonly", &[]).contains("under \"server\""));
+    assert!(refusal("log_level: warn\n---\ntoolset: readonly", &[]).contains("after a `---`"));
+    let harmless = "toolset: readonly\n---\ntoolset: full";
+    assert!(warning(harmless, &[]).contains("no effect"));
+    assert_eq!(settings(harmless, &[]).toolset, Tier::Readonly);
+}
+
+#[test]
+fn text_that_looks_like_yaml_is_kept_or_asks_for_quotes() {
+    let Headers(headers) = settings("gocd_headers: {X-Key: 007}", &[]).gocd_headers;
+    assert_eq!(headers[0].1, "007");
+    assert!(refusal("log_file: 1.10", &[]).contains("in quotes"));
+    assert!(refusal("tools: *", &[]).contains("in quotes"));
 }
 
 #[test]

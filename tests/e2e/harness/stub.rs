@@ -43,6 +43,7 @@ impl Default for ClosedPort {
 ///
 /// The token `token-NAME` belongs to the user NAME, whom a status gives as `paused_by`. A pipeline's name picks
 /// its behaviour: `held` waits for [`Stub::release`]; `drip`, `reset`, `html` and `broken` do as they say.
+/// The logs of `drip` take five seconds to arrive.
 pub struct Stub {
     pub url: String,
     state: Arc<State>,
@@ -142,11 +143,19 @@ async fn answer(state: Arc<State>, request: Request<Incoming>) -> io::Result<Res
                 .into_response(),
         );
     }
+    let every_50_ms = |text: &'static str| {
+        stream::repeat(text).then(async |text| {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            io::Result::Ok(text)
+        })
+    };
+    if request.uri().path().starts_with("/go/files/drip/") {
+        let end = stream::iter([Ok("FATAL-END\n")]);
+        let log = every_50_ms("line\n").take(100).chain(end);
+        return Ok(Body::from_stream(log).into_response());
+    }
     let as_json = |body: Body| ([("content-type", "application/json")], body).into_response();
-    let trickle = stream::repeat(()).then(async |()| {
-        tokio::time::sleep(Duration::from_millis(50)).await;
-        io::Result::Ok(" ")
-    });
+    let trickle = every_50_ms(" ");
     match route
         .strip_prefix("pipelines/")
         .and_then(|rest| rest.strip_suffix("/status"))

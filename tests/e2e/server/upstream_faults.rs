@@ -43,7 +43,7 @@ async fn a_hang_or_a_drip_ends_at_the_timeout() {
         status_of(&server, TOKEN, "drip")
     );
     assert_says(&hang.unwrap_err(), "within 2s");
-    assert_says(&drip.unwrap_err(), "within 2s");
+    assert_says(&drip.unwrap_err(), "GOCD_REQUEST_TIMEOUT");
     gocd.holds(0).await;
 }
 
@@ -114,11 +114,22 @@ async fn a_reply_is_bounded_after_decompression() {
             .env("MAX_UPSTREAM_REPLY_BYTES", limit)
             .serve()
             .await;
-        assert_eq!(
-            status_of(&server, &gocd.token("admin"), "soak")
-                .await
-                .is_ok(),
-            fits
-        );
+        let status = status_of(&server, &gocd.token("admin"), "soak").await;
+        match fits {
+            true => assert_eq!(status.unwrap()["schedulable"], true),
+            false => assert_says(&status.unwrap_err(), "MAX_UPSTREAM_REPLY_BYTES"),
+        }
     }
+}
+
+#[tokio::test]
+async fn a_log_that_keeps_flowing_outlasts_the_timeout() {
+    let gocd = Stub::start();
+    let launch = Launch::gocd(&gocd.url).env("GOCD_REQUEST_TIMEOUT", "4s");
+    let server = launch.serve().await;
+    let job = json!({
+        "pipeline": "drip", "pipeline_counter": 1, "stage": "test", "stage_counter": 1, "job": "unit", "tail_lines": 2,
+    });
+    let tail = server.call(TOKEN, "get_job_console_log", job).await;
+    assert_eq!(tail.unwrap()["log"], "line\nFATAL-END");
 }
