@@ -33,8 +33,11 @@ test("it is accessible in light, in dark and on a phone", async (t) => {
   await page.getByText("Give the credential a label").waitFor();
   await inspect(page, "dark-editor");
 
-  await issue(phone, "W".repeat(64));
+  await issue(phone, "deploy watcher");
   await inspect(phone, "phone");
+  await phone.emulateMedia({ colorScheme: "dark" });
+  await issue(phone, "W".repeat(64));
+  await inspect(phone, "phone-dark-long-label");
 });
 
 test("sign-in says what is wrong with a token, and keeps none", async (t) => {

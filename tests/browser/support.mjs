@@ -114,6 +114,8 @@ export async function becomes(read, expected) {
  */
 export async function inspect(page, name) {
   const folder = process.env.FORGELINE_TEST_SCREENSHOTS;
+  // A pointer left over a button would show in the picture.
+  await page.mouse.move(0, 0);
   if (folder) await page.screenshot({ path: `${folder}/${name}.png`, fullPage: true });
   if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
   /** @type {{ violations: { id: string, nodes: { html: string }[] }[] }} */

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use forgeline_registry::{Policy, Selection, Tier};
+use http::HeaderName;
 use tracing::Level;
 
 use super::addresses::{BaseUrl, DatabaseUrl, HostPattern, ListenAddress, OriginPattern, UrlPath};
@@ -178,6 +179,9 @@ settings! {
         /// Turns on the account page and read-only credentials: `sqlite://FILE`, created if absent, or a
         /// `postgres://` URL for replicas.
         account_database_url: Option<DatabaseUrl> = "", Stops;
+        /// The header in which a proxy gives the client's address, such as `X-Forwarded-For`, so that sign-ins
+        /// are limited for each client. Its last address counts. Set it only if clients cannot bypass the proxy.
+        client_address_header: Option<HeaderName> = "", Warns;
         /// The forgeline server to which the shell and `forgeline mcp` relay when given `FORGELINE_API_TOKEN`.
         forgeline_url: Option<BaseUrl> = "", Stops;
     }

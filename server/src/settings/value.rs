@@ -78,6 +78,13 @@ impl Value for PathBuf {
     }
 }
 
+impl Value for HeaderName {
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse()
+            .map_err(|_| format!("{text:?} is not a header's name, such as X-Forwarded-For"))
+    }
+}
+
 impl Value for bool {
     fn parse(text: &str) -> Result<Self, String> {
         match text.to_ascii_lowercase().as_str() {

@@ -19,6 +19,8 @@ async fn a_credential_reads_with_its_owners_token() {
         .client(&visitor.issue(&server, "agent").await.secret)
         .await;
 
+    let identity = client.call("whoami", json!({})).await.unwrap();
+    assert_eq!(identity["login"], "admin");
     client
         .call("get_pipeline_status", json!({ "name": "shop-build" }))
         .await

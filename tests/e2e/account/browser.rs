@@ -4,12 +4,12 @@ use forgeline_test_support::forge::Forge;
 use tokio::process::Command;
 
 use super::database::Database;
-use crate::harness::Launch;
+use crate::harness::{Launch, required};
 
 #[tokio::test]
 async fn the_page_works_in_chromium() {
     let meaning = "a Chromium binary, and run `npm ci` in tests/node";
-    let Some(chromium) = super::required("FORGELINE_TEST_CHROMIUM", meaning) else {
+    let Some(chromium) = required("FORGELINE_TEST_CHROMIUM", meaning) else {
         return;
     };
     let Some(forge) = Forge::shared() else { return };

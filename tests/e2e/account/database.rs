@@ -6,7 +6,7 @@ use forgeline::account::store::{IfAbsent, Store};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, Row};
 use tempfile::TempDir;
 
-use crate::harness::Launch;
+use crate::harness::{Launch, required};
 
 pub struct Database {
     pub url: String,
@@ -29,7 +29,7 @@ impl Database {
     }
 
     pub async fn postgres() -> Option<Self> {
-        let server = super::required(
+        let server = required(
             "FORGELINE_TEST_POSTGRES",
             "a PostgreSQL URL, as `.ci/postgres start` prints",
         )?;

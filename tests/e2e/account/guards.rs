@@ -5,9 +5,9 @@ use http::Method;
 use serde_json::json;
 
 use super::database::Database;
-use super::visitor::{Visitor, try_sign_in};
+use super::visitor::{Visitor, from_page, try_sign_in};
 use super::{assert_refused, serve};
-use crate::harness::{Answer, Launch};
+use crate::harness::{Answer, Launch, Server};
 
 #[tokio::test]
 async fn every_reply_is_uncached_and_under_a_strict_policy() {
@@ -218,22 +218,41 @@ async fn sign_in_is_rate_limited_before_any_token_is_checked() {
     let (database, gocd) = (Database::sqlite(), Replay::gocd());
     let server = serve(&database, &gocd).await;
     let visitor = Visitor::of_gocd(&server, &gocd.token("admin")).await;
-    let mut checked = 1;
-    let refusal = loop {
-        let answer = try_sign_in(&server, json!({ "gocd_token": "mistyped" })).await;
-        if answer.status != 401 || checked > 300 {
-            break answer;
-        }
-        checked += 1;
-    };
-    assert_refused(&refusal, 429, "Too many sign-ins");
-    assert!(checked >= 30 && refusal.header("retry-after").parse::<u32>().unwrap() > 0);
-    assert_eq!(
-        gocd.requests()
-            .iter()
-            .filter(|sent| sent.headers.contains_key("authorization"))
-            .count(),
-        checked
-    );
+    gocd.clear_requests();
+
+    // No header is believed unless the operator names it.
+    let admitted = use_up_sign_ins(&server, |turn| format!("192.0.2.{turn}")).await;
+    let requests = gocd.requests();
+    let checks = requests
+        .iter()
+        .filter(|sent| sent.headers.contains_key("authorization"));
+    assert_eq!(checks.count(), admitted);
     assert!(visitor.issue(&server, "agent").await.works(&server).await);
+}
+
+#[tokio::test]
+async fn behind_a_proxy_each_client_has_its_own_allowance() {
+    let (database, gocd) = (Database::sqlite(), Replay::gocd());
+    let launch = Launch::gocd(gocd.url()).env("CLIENT_ADDRESS_HEADER", "X-Forwarded-For");
+    let server = database.behind(launch).serve().await;
+    use_up_sign_ins(&server, |turn| format!("192.0.2.{turn}, 198.51.100.1")).await;
+    use_up_sign_ins(&server, |turn| format!("198.51.100.2:{turn}")).await;
+    use_up_sign_ins(&server, |turn| format!("2001:db8::{turn}")).await;
+    use_up_sign_ins(&server, |_| "unknown".to_owned()).await;
+}
+
+/// Tries a mistyped token until it is told to wait, and gives the number of attempts before that.
+async fn use_up_sign_ins(server: &Server, forwarded_for: impl Fn(usize) -> String) -> usize {
+    for turn in 0..250 {
+        let request = from_page(server, Method::POST, "session")
+            .header("x-forwarded-for", forwarded_for(turn))
+            .json(&json!({ "gocd_token": "mistyped" }));
+        let answer = Answer::of(request).await;
+        if answer.status != 401 {
+            assert_refused(&answer, 429, "Too many sign-ins");
+            assert!(turn >= 29 && answer.header("retry-after").parse::<u32>().unwrap() > 0);
+            return turn;
+        }
+    }
+    panic!("sign-in is not limited");
 }

@@ -34,28 +34,10 @@ mod settings;
 mod store;
 mod visitor;
 
-use std::io::Write;
-
 use forgeline_test_support::replay::Replay;
 
 use crate::harness::{Answer, Launch, Output, Server};
 use database::Database;
-
-/// The variable's value, or else a note that the calling test is skipped.
-fn required(variable: &str, meaning: &str) -> Option<String> {
-    let value = std::env::var(variable)
-        .ok()
-        .filter(|value| !value.is_empty());
-    if value.is_none() {
-        let line = format!(
-            "skipped {}: set {variable} to {meaning}\n",
-            std::thread::current().name().unwrap_or("a test")
-        );
-        // The test harness captures `eprintln!`, but not this.
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-    }
-    value
-}
 
 async fn serve(database: &Database, gocd: &Replay) -> Server {
     database.behind(Launch::gocd(gocd.url())).serve().await

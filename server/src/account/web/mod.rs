@@ -16,7 +16,7 @@ use axum::routing::{delete, get};
 use axum::{Router, middleware};
 use bytes::Bytes;
 use forgeline_sdk::Service;
-use http::header;
+use http::{HeaderName, header};
 use url::Url;
 
 use super::store::Store;
@@ -86,6 +86,7 @@ pub(super) struct Site {
     secondary: Option<Service>,
     /// The page's own origins, where a proxy hides them by rewriting `Host`.
     origins: Vec<Url>,
+    client_address_header: Option<HeaderName>,
     body_timeout: Duration,
     document: Bytes,
 }
@@ -132,6 +133,7 @@ impl Site {
             primary,
             secondary,
             origins: origins.collect(),
+            client_address_header: settings.client_address_header.clone(),
             body_timeout: unless_zero(settings.client_body_timeout).unwrap_or(Duration::MAX),
             document: document.into(),
         })

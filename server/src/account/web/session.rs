@@ -14,6 +14,7 @@ use http::{HeaderMap, HeaderName, StatusCode, header};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::throttle::forwarded_address;
 use super::{Problem, Site, Web};
 use crate::account::secret::{Holder, Secret};
 use crate::account::store::{Owner, SignedIn};
@@ -146,7 +147,14 @@ pub(super) async fn sign_in(
     headers: HeaderMap,
     form: Result<Json<SignInForm>, JsonRejection>,
 ) -> Result<Response, Problem> {
-    web.throttles.count_sign_in(visit.client.ip()).await?;
+    let forwarded = web
+        .site
+        .client_address_header
+        .as_ref()
+        .and_then(|name| forwarded_address(&headers, name));
+    web.throttles
+        .count_sign_in(forwarded.unwrap_or(visit.client.ip()))
+        .await?;
     let Json(form) = form?;
     let tokens = Tokens {
         gocd: web.site.read_token(Service::Gocd, form.gocd_token)?,
@@ -185,7 +193,7 @@ impl Site {
             _ if service != self.primary && Some(service) != self.secondary => {
                 format!("This server takes no {service} token.")
             }
-            text if text.starts_with(CREDENTIAL_PREFIX) => {
+            text if text.contains(CREDENTIAL_PREFIX) => {
                 format!("An API credential cannot sign in. Use your own {service} token.")
             }
             text => match Token::new(text) {

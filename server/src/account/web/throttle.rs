@@ -1,12 +1,13 @@
 //! Rate limits, each replica's own.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use http::{HeaderMap, HeaderName};
 use moka::future::Cache;
 use moka::policy::EvictionPolicy;
 
@@ -67,4 +68,15 @@ impl Throttles {
             Problem::too_many(what, not_until.wait_time_from(limiter.clock().now()))
         })
     }
+}
+
+/// The last address in a proxy's header. Those before it are the client's own words.
+pub(super) fn forwarded_address(headers: &HeaderMap, name: &HeaderName) -> Option<IpAddr> {
+    let line = headers.get_all(name).iter().next_back()?;
+    let last = line.as_bytes().rsplit(|byte| *byte == b',').next()?;
+    let last = str::from_utf8(last).ok()?.trim();
+    // Some proxies add the port.
+    last.parse()
+        .or_else(|_| last.parse().map(|address: SocketAddr| address.ip()))
+        .ok()
 }
