@@ -4,6 +4,7 @@ pub(crate) mod agents;
 pub(crate) mod artifacts;
 pub(crate) mod attempts;
 pub(crate) mod config;
+pub(crate) mod forgejo;
 pub(crate) mod history;
 pub(crate) mod identity;
 pub(crate) mod job;

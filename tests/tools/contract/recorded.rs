@@ -20,6 +20,7 @@ pub enum Expectation {
     Exact(String),
     Adjusted {
         name: String,
+        path: Option<String>,
         query: Option<String>,
         body: Option<Value>,
     },
@@ -38,11 +39,14 @@ impl Expectation {
     /// The path with its query.
     pub fn target(&self) -> String {
         let recorded = &self.exchange().request.path;
-        match self {
-            Self::Adjusted {
-                query: Some(query), ..
-            } => format!("{}?{query}", recorded.split('?').next().unwrap()),
-            _ => recorded.clone(),
+        let Self::Adjusted { path, query, .. } = self else {
+            return recorded.clone();
+        };
+        let (own_path, own_query) = recorded.split_once('?').unwrap_or((recorded, ""));
+        let path = path.as_deref().unwrap_or(own_path);
+        match query.as_deref().unwrap_or(own_query) {
+            "" => path.to_owned(),
+            query => format!("{path}?{query}"),
         }
     }
 
@@ -177,13 +181,17 @@ impl Log {
             self.complaints
                 .push(format!("{} lacks the caller's token", sent.target));
         }
+        // A write that a fault struck did not happen, nor did what was recorded after it.
+        let is_write = |(expectation, _): &(Expectation, bool)| {
+            self.fault.is_some() && expectation.exchange().request.method != "GET"
+        };
+        let struck = self.expected.iter().position(is_write);
+        let possible = &self.expected[..struck.unwrap_or(self.expected.len())];
         // Recordings of one request answer in turn; a read may go on getting the last.
-        let fresh = self
-            .expected
+        let fresh = possible
             .iter()
             .position(|(expectation, met)| !met && expectation.is_for(&sent));
-        let again = self
-            .expected
+        let again = possible
             .iter()
             .rposition(|(expectation, _)| sent.method == "GET" && expectation.is_for(&sent));
         let Some((expectation, met)) = fresh.or(again).map(|index| &mut self.expected[index])

@@ -1,0 +1,203 @@
+//! Committing one text file, never over content that the caller has not read.
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{
+    contents::{self, Decoded},
+    foresight, lookup, wire, without_nulls,
+};
+use crate::{
+    context::Context,
+    expanded::arguments::ForgejoFileWrite,
+    failure::{Failure, Result},
+};
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Written {
+    ok: bool,
+    path: String,
+    branch: String,
+    /// The file's blob SHA now, for the next write.
+    sha: String,
+    /// Absent when nothing had to change.
+    commit_sha: Option<String>,
+    url: Option<String>,
+    detail: String,
+}
+
+#[derive(Deserialize)]
+struct Committed {
+    content: wire::Entry,
+    commit: wire::Sha,
+}
+
+/// The branch that the commit builds on.
+struct Start {
+    branch: String,
+    /// `None` in an empty repository.
+    commit: Option<String>,
+}
+
+pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<Written> {
+    let (name, path) = (&given.repository, &given.path);
+    if path.is_empty() {
+        return Err(Failure::usage("`path` must name a file. Nothing was sent."));
+    }
+    let branch = lookup::branch_name(&given.branch);
+    let start = start(cx, &given, branch).await?;
+    let is_new_branch = start.branch != branch;
+    let current = current_file(cx, &given, &start).await?;
+    let before = match &current {
+        Some(file) => contents::inline_bytes(file)?,
+        None => Some(Vec::new()),
+    };
+    if let Some(file) = &current
+        && before.as_deref() == Some(given.content.as_bytes())
+    {
+        let detail = format!("`{path}` on `{}` already has this content.", start.branch);
+        if is_new_branch {
+            let why = format!("{detail} There is nothing to commit to `{branch}`.");
+            return Err(Failure::refused(why));
+        }
+        return Ok(written(file, branch, None, detail));
+    }
+    check_sha(cx, &given, &start, current.as_ref())?;
+    check_content(cx, &given, before.map(Decoded::from))?;
+
+    let body = without_nulls(json!({
+        "content": STANDARD.encode(&given.content), "message": given.message, "sha": given.sha,
+        "branch": start.branch, "new_branch": is_new_branch.then_some(branch),
+    }));
+    let (verb, saved): (_, Committed) = if given.sha.is_some() {
+        let request = in_repository!(cx, name, repo_update_file_raw).filepath(path);
+        ("Replaced", request.body(body).send().await?.narrow().await?)
+    } else {
+        let request = in_repository!(cx, name, repo_create_file_raw).filepath(path);
+        ("Created", request.body(body).send().await?.narrow().await?)
+    };
+    let file = &saved.content;
+    if file.path != *path {
+        cx.warn(format!("Forgejo saved the file as `{}`.", file.path));
+    }
+    if file.size != given.content.len() as u64 {
+        cx.warn("What was stored differs in size from `content`: the repository's .gitattributes may convert line endings, or keep this file in LFS.");
+    }
+    let place = match is_new_branch {
+        true => format!("the new branch `{branch}`, made from `{}`", start.branch),
+        false => format!("`{branch}`"),
+    };
+    let detail = format!("{verb} `{}` on {place}.", file.path);
+    Ok(written(file, branch, Some(saved.commit.sha), detail))
+}
+
+fn written(file: &wire::Entry, branch: &str, commit: Option<String>, detail: String) -> Written {
+    Written {
+        ok: true,
+        path: file.path.clone(),
+        branch: branch.to_owned(),
+        sha: file.sha.clone(),
+        commit_sha: commit,
+        url: file.html_url.clone(),
+        detail,
+    }
+}
+
+async fn start(cx: &Context<'_>, given: &ForgejoFileWrite, branch: &str) -> Result<Start> {
+    let name = &given.repository;
+    let repository = lookup::repository(cx, name).await?;
+    foresight::refuse_archived(cx, &repository)?;
+    if cx.is_dry_run() && repository.is_read_only() {
+        cx.refuse(format!("Writing a file takes write access to `{name}`."))?;
+    }
+    let on = |branch: &str, commit| Start {
+        branch: branch.to_owned(),
+        commit,
+    };
+    if repository.empty {
+        return Ok(on(branch, None));
+    }
+    if let Some(found) = lookup::if_found(lookup::branch(cx, name, branch).await)? {
+        if cx.is_dry_run() && found.protected && !found.user_can_push {
+            cx.refuse(format!("`{branch}` is protected from this user's pushes, unless its rule exempts the file. Write to a new branch, and open a pull request."))?;
+        }
+        if given.base.is_some() {
+            cx.warn(format!("`{branch}` exists already, so `base` is not used."));
+        }
+        return Ok(on(branch, Some(found.commit.id)));
+    }
+    let base = lookup::branch_name(given.base.as_ref().unwrap_or(&repository.default_branch));
+    match lookup::if_found(lookup::branch(cx, name, base).await)? {
+        Some(found) => Ok(on(base, Some(found.commit.id))),
+        None => Err(Failure::not_found(format!(
+            "`{name}` has no branch `{base}` to make `{branch}` from. `base` must be a branch, not a tag or a commit."
+        ))),
+    }
+}
+
+async fn current_file(
+    cx: &Context<'_>,
+    given: &ForgejoFileWrite,
+    start: &Start,
+) -> Result<Option<wire::Entry>> {
+    let Some(commit) = &start.commit else {
+        return Ok(None);
+    };
+    let found = contents::at(cx, &given.repository, &given.path, Some(commit)).await;
+    let kind = match lookup::if_found(found)? {
+        None => return Ok(None),
+        Some(wire::Contents::One(entry)) if entry.kind == "file" => return Ok(Some(*entry)),
+        Some(wire::Contents::One(entry)) => entry.kind,
+        Some(wire::Contents::Directory(_)) => "directory".to_owned(),
+    };
+    let why = format!("`{}` is a {kind}, not a file.", given.path);
+    Err(Failure::refused(why))
+}
+
+/// The refusals leave the present SHA out: it is the proof of having read the file.
+fn check_sha(
+    cx: &Context<'_>,
+    given: &ForgejoFileWrite,
+    start: &Start,
+    current: Option<&wire::Entry>,
+) -> Result<()> {
+    let place = format!("`{}` on `{}`", given.path, start.branch);
+    cx.refuse(match (current, &given.sha) {
+        (Some(_), None) => format!("{place} exists. To replace it, read it with forgejo_repo_contents and pass its `sha`."),
+        (Some(file), Some(sha)) if file.sha != *sha => format!("{place} has changed since `sha` was read, or that is another file's or a commit's. Read it again with forgejo_repo_contents, and redo the edit."),
+        (None, Some(_)) => format!("{place} does not exist, so there is nothing to replace. To create it, leave `sha` out."),
+        _ => return Ok(()),
+    })
+}
+
+fn check_content(
+    cx: &Context<'_>,
+    given: &ForgejoFileWrite,
+    before: Option<Decoded>,
+) -> Result<()> {
+    let (path, after) = (&given.path, &given.content);
+    let before = match before {
+        Some(Decoded::Utf8(text)) => text,
+        Some(Decoded::Lossy(text)) if after.contains(char::REPLACEMENT_CHARACTER) => {
+            cx.refuse(format!("`{path}` is not UTF-8, and `content` still has U+FFFD for the letters that could not be read. Writing it would lose them."))?;
+            text
+        }
+        Some(Decoded::Utf16(text) | Decoded::Lossy(text)) => {
+            cx.warn(format!("This changes the encoding of `{path}` to UTF-8."));
+            text
+        }
+        Some(Decoded::Binary) | None => {
+            cx.warn(format!("This replaces a binary or very large `{path}`."));
+            return Ok(());
+        }
+    };
+    if before.contains("\r\n") && after.contains('\n') && !after.contains("\r\n") {
+        cx.warn(format!(
+            "This changes the line ends of `{path}` from CRLF to LF."
+        ));
+    }
+    cx.preview(&before.into(), &after.as_str().into());
+    Ok(())
+}

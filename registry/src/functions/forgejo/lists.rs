@@ -1,0 +1,94 @@
+//! The page of a Forgejo list that a call's cursor names.
+
+use forgeline_sdk::{Error, Reply};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{context::Context, failure::Result, paging};
+
+const SCAN_PAGE_SIZE: u32 = 50;
+const MOST_PAGES_SCANNED: u32 = 10;
+
+async fn read<T: DeserializeOwned, R>(
+    sending: impl Future<Output = Result<Reply<R>, Error>>,
+) -> Result<(Vec<T>, Option<u64>)> {
+    let reply = sending.await?;
+    let total = reply.total_count();
+    Ok((reply.narrow().await?, total))
+}
+
+/// For a list whose total can be trusted. `send` takes a page's number and size.
+pub(super) async fn paged<T: DeserializeOwned, R, F>(
+    cx: &Context<'_>,
+    send: impl Fn(u32, u32) -> F,
+) -> Result<Vec<T>>
+where
+    F: Future<Output = Result<Reply<R>, Error>>,
+{
+    paging::numbered(cx, |page| read(send(page.number, page.size))).await
+}
+
+#[derive(Default, Deserialize, Serialize)]
+struct Scan {
+    #[serde(rename = "n")]
+    pages: u32,
+    #[serde(rename = "s")]
+    seen: u64,
+    #[serde(rename = "k")]
+    kept: u64,
+}
+
+/// For a list with items that are hidden or that `keep` drops. Its total is known only at its end.
+pub(super) async fn sifted<T: DeserializeOwned, R, F>(
+    cx: &Context<'_>,
+    send: impl Fn(u32, u32) -> F,
+    keep: impl Fn(&T) -> bool,
+) -> Result<Vec<T>>
+where
+    F: Future<Output = Result<Reply<R>, Error>>,
+{
+    let mut scan: Scan = cx.position()?.unwrap_or_default();
+    let mut kept = Vec::new();
+    for _ in 0..MOST_PAGES_SCANNED {
+        scan.pages = scan.pages.saturating_add(1);
+        let (mut items, total) = read::<T, R>(send(scan.pages, SCAN_PAGE_SIZE)).await?;
+        scan.seen = scan.seen.saturating_add(items.len() as u64);
+        let covered = u64::from(scan.pages) * u64::from(SCAN_PAGE_SIZE);
+        let is_last = total.is_some_and(|total| scan.seen >= total)
+            || (items.is_empty() && total.is_none_or(|total| covered >= total));
+        items.retain(&keep);
+        scan.kept = scan.kept.saturating_add(items.len() as u64);
+        kept.append(&mut items);
+        if is_last {
+            cx.total(scan.kept);
+            return Ok(kept);
+        }
+        if kept.len() >= cx.limit() {
+            break;
+        }
+    }
+    if kept.len() < cx.limit() {
+        cx.warn("Only a part of the list was searched; more may match. Go on with `next_cursor`.");
+    }
+    cx.more(scan);
+    Ok(kept)
+}
+
+/// The first item that `is_it` picks, among the newest.
+pub(super) async fn first<T: DeserializeOwned, R, F>(
+    send: impl Fn(u32, u32) -> F,
+    is_it: impl Fn(&T) -> bool,
+) -> Result<Option<T>>
+where
+    F: Future<Output = Result<Reply<R>, Error>>,
+{
+    for page in 1..=MOST_PAGES_SCANNED {
+        let (items, _) = read::<T, R>(send(page, SCAN_PAGE_SIZE)).await?;
+        if items.is_empty() {
+            break;
+        }
+        if let Some(found) = items.into_iter().find(&is_it) {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,55 @@
+//! The Forgejo tools that do more than select from one reply.
+
+/// The builder of an operation on a repository.
+macro_rules! in_repository {
+    ($cx:expr, $repository:expr, $operation:ident) => {
+        $cx.forgejo()?
+            .$operation()
+            .owner(&$repository.owner)
+            .repo(&$repository.name)
+    };
+}
+
+pub(crate) mod comments;
+pub(crate) mod commits;
+pub(crate) mod contents;
+pub(crate) mod diff;
+mod excerpt;
+pub(crate) mod file_write;
+mod foresight;
+pub(crate) mod issue_edit;
+pub(crate) mod issues;
+mod lists;
+mod lookup;
+pub(crate) mod merge;
+mod names;
+pub(crate) mod pulls;
+pub(crate) mod repositories;
+pub(crate) mod review;
+pub(crate) mod reviews;
+pub(crate) mod statuses;
+pub(crate) mod teams;
+mod wanted;
+mod wire;
+
+use serde_json::Value;
+
+/// Forgejo writes `""` for much that is unset.
+fn unless_empty(text: impl Into<Option<String>>) -> Option<String> {
+    text.into().filter(|text| !text.is_empty())
+}
+
+/// A request's body, without the fields that are unset.
+fn without_nulls(mut body: Value) -> Value {
+    if let Value::Object(fields) = &mut body {
+        fields.retain(|_, value| !value.is_null());
+    }
+    body
+}
+
+/// "`a`, `b` and `c`", for a message.
+fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    const MOST_NAMED: usize = 20;
+    let names = names.into_iter().map(|name| format!("`{name}`"));
+    super::question::listed(names, MOST_NAMED)
+}

@@ -1,0 +1,265 @@
+//! The parts of Forgejo's replies that the functions read.
+
+use forgeline_sdk::lenient::null_as_default;
+use serde::Deserialize;
+
+use super::unless_empty;
+
+#[derive(Deserialize)]
+pub(super) struct User {
+    pub login: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Repository {
+    pub full_name: String,
+    pub description: Option<String>,
+    pub private: bool,
+    pub archived: bool,
+    pub empty: bool,
+    pub default_branch: String,
+    pub default_merge_style: Option<String>,
+    pub updated_at: String,
+    pub has_issues: bool,
+    pub has_pull_requests: bool,
+    pub permissions: Option<Permissions>,
+    allow_merge_commits: Option<bool>,
+    allow_squash_merge: Option<bool>,
+    allow_rebase: Option<bool>,
+    allow_rebase_explicit: Option<bool>,
+    allow_fast_forward_only_merge: Option<bool>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Permissions {
+    pub push: bool,
+}
+
+impl Repository {
+    pub fn is_read_only(&self) -> bool {
+        self.permissions.as_ref().is_some_and(|may| !may.push)
+    }
+
+    /// The ways of merging that are not turned off.
+    pub fn merge_methods(&self) -> Vec<&'static str> {
+        let methods = [
+            ("merge", self.allow_merge_commits),
+            ("squash", self.allow_squash_merge),
+            ("rebase", self.allow_rebase),
+            ("rebase-merge", self.allow_rebase_explicit),
+            ("fast-forward-only", self.allow_fast_forward_only_merge),
+        ];
+        let allowed = methods.into_iter().filter(|(_, on)| *on != Some(false));
+        allowed.map(|(method, _)| method).collect()
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Branch {
+    pub commit: BranchTip,
+    pub protected: bool,
+    pub user_can_push: bool,
+    pub user_can_merge: bool,
+    pub required_approvals: usize,
+    pub enable_status_check: bool,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub status_check_contexts: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct BranchTip {
+    pub id: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Commit {
+    pub sha: String,
+    pub created: String,
+    pub commit: GitCommit,
+    /// The account that has the author's address.
+    pub author: Option<User>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub parents: Vec<Sha>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub files: Vec<TouchedFile>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct GitCommit {
+    pub message: String,
+    pub author: Signature,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Signature {
+    pub name: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Sha {
+    pub sha: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct TouchedFile {
+    pub filename: String,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a file or a directory")]
+pub(super) enum Contents {
+    Directory(Vec<Entry>),
+    One(Box<Entry>),
+}
+
+#[derive(Deserialize)]
+pub(super) struct Entry {
+    pub path: String,
+    pub sha: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub size: u64,
+    /// Base64. Empty or null for a file over the server's limit, too.
+    pub content: Option<String>,
+    pub target: Option<String>,
+    pub submodule_git_url: Option<String>,
+    pub html_url: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+pub(super) struct Label {
+    pub id: i64,
+    pub name: String,
+}
+
+#[derive(Clone, Deserialize)]
+pub(super) struct Milestone {
+    pub id: i64,
+    pub title: String,
+}
+
+/// An issue, or what a pull request has in common with one.
+#[derive(Deserialize)]
+pub(super) struct Issue {
+    pub number: i64,
+    pub title: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub body: String,
+    pub state: String,
+    #[serde(flatten)]
+    pub author: Author,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub labels: Vec<Label>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub assignees: Vec<User>,
+    pub milestone: Option<Milestone>,
+    /// Gitea leaves a zero out of a pull request.
+    #[serde(default)]
+    pub comments: u64,
+    pub updated_at: String,
+    pub html_url: String,
+    pull_request: Option<PullMark>,
+}
+
+#[derive(Deserialize)]
+struct PullMark {
+    merged: bool,
+}
+
+impl Issue {
+    pub fn is_merged_pull(&self) -> bool {
+        self.pull_request.as_ref().is_some_and(|pull| pull.merged)
+    }
+
+    pub fn label_names(&self) -> Vec<String> {
+        self.labels.iter().map(|label| label.name.clone()).collect()
+    }
+
+    pub fn assignee_logins(&self) -> Vec<String> {
+        let users = self.assignees.iter();
+        users.map(|user| user.login.clone()).collect()
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Author {
+    user: Option<User>,
+    /// Set on what was migrated from another forge, where `user` only imported it.
+    original_author: Option<String>,
+}
+
+impl Author {
+    pub fn name(&self) -> String {
+        let login = || Some(self.user.as_ref()?.login.clone());
+        let name = unless_empty(self.original_author.clone()).or_else(login);
+        name.unwrap_or_else(|| "Ghost".to_owned())
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Pull {
+    #[serde(flatten)]
+    pub issue: Issue,
+    pub head: Side,
+    pub base: Side,
+    #[serde(default)]
+    pub draft: bool,
+    pub mergeable: bool,
+    pub merged: bool,
+    pub merged_by: Option<User>,
+    pub merge_commit_sha: Option<String>,
+    pub merge_base: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Side {
+    /// The branch's name, even after it is deleted.
+    pub label: String,
+    #[serde(rename = "ref")]
+    pub reference: String,
+    pub sha: String,
+    pub repo: Option<Repository>,
+}
+
+impl Pull {
+    /// `open`, `closed` or `merged`.
+    pub fn state(&self) -> &str {
+        if self.merged {
+            "merged"
+        } else {
+            &self.issue.state
+        }
+    }
+
+    /// Says so, if the head is not the commit that the caller saw.
+    pub fn moved_from(&self, seen: &str) -> Option<String> {
+        (self.head.sha != seen).then(|| format!(
+            "The head of pull request {} is {}, not {seen}. Look at what has changed, then pass the new `head_sha`.",
+            self.issue.number, self.head.sha
+        ))
+    }
+
+    /// The head branch, after its owner where it is in a fork.
+    pub fn head_name(&self) -> String {
+        match (&self.head.repo, &self.base.repo) {
+            // Pushed with AGit, it has no branch.
+            _ if self.head.label.is_empty() => self.head.reference.clone(),
+            (Some(head), Some(base)) if head.full_name != base.full_name => {
+                let owner = head.full_name.split('/').next().unwrap_or_default();
+                format!("{owner}:{}", self.head.label)
+            }
+            _ => self.head.label.clone(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Comment {
+    pub id: i64,
+    pub body: String,
+    #[serde(flatten)]
+    pub author: Author,
+    pub created_at: String,
+    pub updated_at: String,
+    pub html_url: String,
+}
