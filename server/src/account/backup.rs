@@ -31,6 +31,8 @@ pub enum BackupError {
     BadRecipient,
     #[error("{0} holds no age key; give the file that age-keygen wrote")]
     BadIdentity(String),
+    #[error("{0} is not UTF-8 text, as a file with a key or passphrase must be")]
+    NotText(String),
     #[error("{0} holds no passphrase")]
     EmptyPassphrase(String),
     #[error("{0} exists, and was left alone; choose another name")]
@@ -127,7 +129,9 @@ fn passphrase(file: &Path) -> Result<SecretString, BackupError> {
 }
 
 fn read_text(file: &Path) -> Result<String, BackupError> {
-    let text = std::fs::read_to_string(file).map_err(failed_to("read", file))?;
+    let bytes = std::fs::read(file).map_err(failed_to("read", file))?;
+    let text =
+        String::from_utf8(bytes).map_err(|_| BackupError::NotText(file.display().to_string()))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 

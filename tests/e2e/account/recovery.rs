@@ -223,6 +223,13 @@ async fn a_passphrase_or_key_reads_the_same_as_an_editor_saves_it() {
         "Restored",
     );
 
+    let swapped = ["restore", "key", "-i", &fixture("format-1.age")];
+    assert_exit(
+        &operator.run(&swapped).await,
+        2,
+        "format-1.age is not UTF-8 text",
+    );
+
     std::fs::write(operator.path("plain"), "correct horse").unwrap();
     std::fs::write(operator.path("saved"), saved("correct horse")).unwrap();
     assert_exit(

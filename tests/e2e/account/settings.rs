@@ -71,7 +71,11 @@ async fn settings_that_cannot_work_stop_the_start() {
             "not a database",
         ),
         ("ACCOUNT_DATABASE_URL", "sqlite::memory:", "name a file"),
-        ("ACCOUNT_DATABASE_URL", &postgres, "cannot reach PostgreSQL"),
+        (
+            "ACCOUNT_DATABASE_URL",
+            &postgres,
+            "cannot connect to PostgreSQL",
+        ),
         ("MCP_ENDPOINT_PATH", "/account/mcp", "choose another path"),
         ("GOCD_SECURITY_OFF", "true", "needs users to sign in"),
     ] {

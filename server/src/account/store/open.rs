@@ -130,7 +130,7 @@ async fn sqlite(url: &str, if_absent: IfAbsent) -> Result<AnyPool, StoreError> {
 async fn postgres(url: &str) -> Result<AnyPool, StoreError> {
     try_once(url, "SELECT 1")
         .await
-        .map_err(|cause| StoreError::Open(format!("cannot reach PostgreSQL: {cause}")))?;
+        .map_err(|cause| StoreError::Open(format!("cannot connect to PostgreSQL: {cause}")))?;
     Ok(AnyPoolOptions::new()
         .max_connections(POSTGRES_CONNECTIONS)
         .acquire_timeout(POSTGRES_WAIT)
