@@ -1,9 +1,16 @@
 //! The protocol's own tools, in `tests/node`, against the binary and the recorded incidents.
 
+use forgeline_test_support::recordings;
 use forgeline_test_support::replay::Replay;
 use tokio::process::Command;
 
 use crate::harness::{Launch, required};
+
+/// What the incidents' forge has none of comes from the tour of Forgejo's API.
+const FROM_THE_TOUR: &str = "
+    commits/diff commits/view-branch-slash commits/view-tag contents/file issues/comments
+    issues/list-by-label issues/view orgs/list-mine orgs/team orgs/team-members orgs/team-repos orgs/teams
+    orgs/view other/shop-labels refs/releases refs/tags repos/search statuses/combined";
 
 async fn run_in_node(script: &str) {
     let meaning = "a binary of Node 22 or later, and run `npm ci` in tests/node";
@@ -11,6 +18,11 @@ async fn run_in_node(script: &str) {
         return;
     };
     let (gocd, forgejo) = (Replay::gocd(), Replay::forgejo());
+    for name in FROM_THE_TOUR.split_whitespace() {
+        let exchange = recordings::find(&format!("forgejo/11.0.1/{name}"));
+        let path = exchange.request.path.split('?').next().unwrap();
+        forgejo.always(&format!("GET {path}"), exchange.into());
+    }
     let launch = Launch::both(gocd.url(), forgejo.url())
         .env("FORGEJO_HOST_ALIASES", "forge.example.com")
         .env("TOOLS", "*");
