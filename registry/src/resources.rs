@@ -14,6 +14,11 @@ impl Resource {
         self.uri.contains('{')
     }
 
+    /// Whether `uri` is this resource's, or fits its template.
+    pub fn has(&self, uri: &str) -> bool {
+        self.arguments(uri).is_some()
+    }
+
     /// The arguments that `uri` gives its tool, if it is this resource's.
     fn arguments(&self, uri: &str) -> Option<Map<String, Value>> {
         let (wanted, given): (Vec<&str>, Vec<&str>) =

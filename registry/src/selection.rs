@@ -17,7 +17,7 @@ impl Selection {
         self.terms.is_empty()
     }
 
-    pub(crate) fn admits(&self, tool: &Tool) -> bool {
+    pub fn admits(&self, tool: &Tool) -> bool {
         self.is_default() || self.tools.contains(&tool.name)
     }
 }

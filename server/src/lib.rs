@@ -23,8 +23,10 @@ mod doctor;
 pub mod http;
 pub mod logging;
 mod metrics;
+mod relay;
 mod request_id;
 pub mod settings;
+mod shell;
 mod signal;
 mod stdio;
 

@@ -11,15 +11,19 @@ use rmcp::{ErrorData, RoleServer, Service, ServiceExt};
 use crate::App;
 use crate::auth::Tokens;
 
-/// Serves until standard input ends.
-pub(crate) async fn serve(app: App, tokens: Tokens) -> Result<(), String> {
+/// The tools here, called with the user's own tokens.
+pub(crate) fn session(app: App, tokens: Tokens) -> impl Service<RoleServer> {
     let unverified = Arc::new(app.upstreams.unverified_caller(&tokens));
     let offline = Handler::new(Arc::clone(&app.registry), Some(unverified));
-    let session = Session {
+    Session {
         app,
         tokens,
         offline,
-    };
+    }
+}
+
+/// Serves until standard input ends.
+pub(crate) async fn serve(session: impl Service<RoleServer>) -> Result<(), String> {
     match session.serve(rmcp::transport::io::stdio_pipes()).await {
         Ok(running) => running
             .waiting()

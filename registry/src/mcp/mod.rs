@@ -12,9 +12,10 @@ use rmcp::{
 };
 use serde_json::json;
 
+pub use self::reply::{failed_call, progress, protocol_error, server_info};
 use self::{
     elicitation::Asked,
-    reply::{identity, only_page, progress, protocol_error, signed},
+    reply::{only_page, signed},
 };
 use crate::{Caller, Channel, Registry};
 
@@ -64,14 +65,7 @@ impl Handler {
 #[allow(deprecated)]
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder()
-            .enable_logging()
-            .enable_completions()
-            .enable_prompts()
-            .enable_resources()
-            .enable_tools()
-            .build();
-        ServerConfig::new(capabilities).with_server_info(identity())
+        server_info()
     }
 
     async fn initialize(
@@ -149,11 +143,7 @@ impl ServerHandler for Handler {
             .await
         {
             Ok(answer) => CallToolResult::structured(answer),
-            Err(failure) => {
-                let kind = MetaObject(object(json!({ FAILURE_KIND_KEY: failure.kind })));
-                CallToolResult::error(vec![ContentBlock::text(failure.message)])
-                    .with_meta(Some(kind))
-            }
+            Err(failure) => failed_call(failure),
         };
         Ok(signed(&request, result).into())
     }
@@ -222,7 +212,7 @@ impl ServerHandler for Handler {
                 Ok(signed(&request, result).into())
             }
             Err(failure) => Err(ErrorData {
-                data: Some(json!({ "uri": params.uri })),
+                data: Some(json!({ "uri": params.uri, FAILURE_KIND_KEY: failure.kind })),
                 ..protocol_error(failure)
             }),
         }

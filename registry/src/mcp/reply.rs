@@ -8,13 +8,25 @@ use std::sync::{
 use rmcp::{ErrorData, handler::server::common::reject_cursor, model::*};
 use serde_json::{Value, json};
 
-use super::Request;
+use super::{FAILURE_KIND_KEY, Request};
 use crate::{Failure, FailureKind, Progress, answer::finish_failure};
 
 const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
 
-pub(super) fn identity() -> Implementation {
+fn identity() -> Implementation {
     Implementation::new("forgeline", env!("CARGO_PKG_VERSION"))
+}
+
+#[allow(deprecated, reason = "older clients set a log level when they connect")]
+pub fn server_info() -> ServerConfig {
+    let capabilities = ServerCapabilities::builder()
+        .enable_logging()
+        .enable_completions()
+        .enable_prompts()
+        .enable_resources()
+        .enable_tools()
+        .build();
+    ServerConfig::new(capabilities).with_server_info(identity())
 }
 
 pub(super) trait HasMeta {
@@ -61,7 +73,12 @@ pub(super) fn only_page(page: Option<PaginatedRequestParams>) -> Result<(), Erro
     )
 }
 
-pub(super) fn protocol_error(failure: Failure) -> ErrorData {
+pub fn failed_call(failure: Failure) -> CallToolResult {
+    let kind = MetaObject(object(json!({ FAILURE_KIND_KEY: failure.kind })));
+    CallToolResult::error(vec![ContentBlock::text(failure.message)]).with_meta(Some(kind))
+}
+
+pub fn protocol_error(failure: Failure) -> ErrorData {
     let code = match failure.kind {
         FailureKind::NotFound => ErrorCode::RESOURCE_NOT_FOUND,
         FailureKind::Usage => ErrorCode::INVALID_PARAMS,
@@ -73,7 +90,7 @@ pub(super) fn protocol_error(failure: Failure) -> ErrorData {
 }
 
 /// Progress goes only to a caller who sent a token for it.
-pub(super) fn progress(request: &Request) -> Option<Progress> {
+pub fn progress(request: &Request) -> Option<Progress> {
     let (token, peer, steps) = (
         request.meta.get_progress_token()?,
         request.peer.clone(),

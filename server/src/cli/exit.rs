@@ -4,7 +4,23 @@ use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 
+use forgeline_registry::{Failure, FailureKind};
+
 use crate::settings::SettingsError;
+use crate::shell::draw;
+
+/// What each exit status other than 0 means.
+#[derive(Clone, Copy, Debug)]
+pub enum Status {
+    Failure = 1,
+    Usage = 2,
+    Refused = 3,
+    NotFound = 4,
+    Outage = 5,
+    /// The server took a write, but its effect was not seen.
+    Unconfirmed = 6,
+    Interrupted = 130,
+}
 
 /// An exit status other than 0, and what to say on standard error.
 #[derive(Debug)]
@@ -28,12 +44,12 @@ impl Exit {
 
     /// Status 1.
     pub fn failure(message: impl Display) -> Self {
-        Self::new(1, message)
+        Self::new(Status::Failure as u8, message)
     }
 
     /// Status 2: bad arguments or settings.
     pub fn usage(message: impl Display) -> Self {
-        Self::new(2, message)
+        Self::new(Status::Usage as u8, message)
     }
 
     pub(super) fn report(self) -> ExitCode {
@@ -48,11 +64,24 @@ impl From<SettingsError> for Exit {
     }
 }
 
+impl From<Failure> for Exit {
+    fn from(failure: Failure) -> Self {
+        let status = match failure.kind {
+            FailureKind::Usage => Status::Usage,
+            FailureKind::Refused => Status::Refused,
+            FailureKind::NotFound => Status::NotFound,
+            FailureKind::Unavailable => Status::Outage,
+            FailureKind::Internal => Status::Failure,
+        };
+        Self::new(status as u8, failure.message)
+    }
+}
+
 pub(super) fn warn(message: &str) {
     say(&format!("warning: {message}"));
 }
 
 fn say(line: &str) {
     // With standard error closed there is no one to tell.
-    let _ = writeln!(std::io::stderr(), "forgeline: {line}");
+    let _ = writeln!(std::io::stderr(), "forgeline: {}", draw::one_line(line));
 }

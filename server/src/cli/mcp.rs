@@ -1,23 +1,42 @@
 //! `forgeline mcp`.
 
-use std::path::Path;
-
-use clap::Command;
+use clap::{ArgMatches, Command};
 use forgeline_registry::Link;
+use rmcp::{RoleServer, Service};
 
-use super::Exit;
+use super::{Exit, flags};
 use crate::auth::Tokens;
-use crate::{Settings, stdio, stop_signal};
+use crate::relay::{Proxy, Relay};
+use crate::shell::identity::{self, Identity};
+use crate::{App, stdio, stop_signal};
 
 pub const NAME: &str = "mcp";
 
 pub fn command() -> Command {
     Command::new(NAME)
-        .about("Serve MCP on standard input and output, with GOCD_TOKEN and FORGEJO_TOKEN")
+        .about("Serve MCP on standard input and output")
+        .after_help(
+            "Tokens come from GOCD_TOKEN and FORGEJO_TOKEN. With FORGELINE_API_TOKEN in their place, it relays to \
+             the server at FORGELINE_URL.",
+        )
 }
 
-pub async fn run() -> Result<(), Exit> {
-    let app = super::start(log_file)?;
+pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
+    flags::refuse_stdin(
+        matches,
+        "standard input carries the protocol; put the token in the environment",
+    )?;
+    let identity = Identity::chosen(matches)?;
+    let settings = super::start_log(super::log_file_beside_stdout)?;
+    let version = env!("CARGO_PKG_VERSION");
+    if let Identity::Credential(source) = identity {
+        let endpoint = Relay::endpoint(&settings)?;
+        let relay = Relay::new(endpoint.clone(), identity::credential(source)?)?;
+        tracing::info!(%endpoint, version, "relaying on stdio");
+        return serve(Proxy(relay)).await;
+    }
+
+    let app = App::new(settings)?;
     let tokens = Tokens::from_env()?;
     let caller = app.upstreams.unverified_caller(&tokens);
     if matches!((caller.gocd, caller.forgejo), (Link::Absent, Link::Absent)) {
@@ -25,21 +44,14 @@ pub async fn run() -> Result<(), Exit> {
             "there is no token for any server that is set; set GOCD_TOKEN with GOCD_BASE_URL, or FORGEJO_TOKEN with FORGEJO_BASE_URL",
         ));
     }
-    let stop = stop_signal().map_err(Exit::failure)?;
-    tracing::info!(toolset = %app.settings.toolset, version = env!("CARGO_PKG_VERSION"), "serving on stdio");
-    tokio::select! {
-        outcome = stdio::serve(app, tokens) => outcome.map_err(Exit::failure),
-        () = stop => Ok(()),
-    }
+    tracing::info!(toolset = %app.settings.toolset, version, "serving on stdio");
+    serve(stdio::session(app, tokens)).await
 }
 
-/// Settings shared with a container may send the log to standard output, which here is the protocol's alone.
-fn log_file(settings: &Settings) -> Option<&Path> {
-    let is_stdout = |path: &Path| {
-        matches!(
-            path.to_str(),
-            Some("/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1")
-        )
-    };
-    settings.log_file.as_deref().filter(|path| !is_stdout(path))
+async fn serve(session: impl Service<RoleServer>) -> Result<(), Exit> {
+    let stop = stop_signal().map_err(Exit::failure)?;
+    tokio::select! {
+        outcome = stdio::serve(session) => outcome.map_err(Exit::failure),
+        () = stop => Ok(()),
+    }
 }

@@ -2,12 +2,16 @@
 
 mod backup;
 mod check_config;
+mod completions;
 mod doctor;
 mod end_sessions;
 mod exit;
+pub(crate) mod flags;
 mod mcp;
+mod read;
 mod restore;
 mod serve;
+mod tools;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -15,9 +19,9 @@ use std::time::Duration;
 
 use clap::{ArgMatches, Command};
 
-pub use exit::Exit;
+pub use exit::{Exit, Status};
 
-use crate::{App, Settings, logging};
+use crate::{Settings, logging, shell};
 
 /// Time for cancelled calls to write their last log lines. A read of standard input may never end by itself.
 const RUNTIME_SHUTDOWN: Duration = Duration::from_millis(500);
@@ -29,8 +33,10 @@ pub fn command() -> Command {
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .after_help(
             "With no command, it serves MCP over HTTP. Settings come from the environment and from the YAML file \
-             that CONFIG_FILE names; set GOCD_BASE_URL, FORGEJO_BASE_URL or both.",
+             that CONFIG_FILE names; set GOCD_BASE_URL, FORGEJO_BASE_URL or both. The commands that \
+             call a tool also take your GOCD_TOKEN and FORGEJO_TOKEN.",
         )
+        .args(flags::all())
         .subcommand(serve::command())
         .subcommand(mcp::command())
         .subcommand(doctor::command())
@@ -38,18 +44,29 @@ pub fn command() -> Command {
         .subcommand(end_sessions::command())
         .subcommand(backup::command())
         .subcommand(restore::command())
+        .subcommand(completions::command())
+        .subcommand(tools::command())
+        .subcommand(read::command())
+        .subcommand(shell::commands::call())
+        .subcommands(shell::commands::short_forms())
 }
 
 async fn run(matches: &ArgMatches) -> Result<(), Exit> {
     match matches.subcommand() {
-        None | Some((serve::NAME, _)) => serve::run().await,
-        Some((mcp::NAME, _)) => mcp::run().await,
+        None | Some((serve::NAME, _)) => serve::run(matches).await,
+        Some((mcp::NAME, matches)) => mcp::run(matches).await,
         Some((doctor::NAME, matches)) => doctor::run(matches).await,
         Some((check_config::NAME, _)) => check_config::run(),
         Some((end_sessions::NAME, arguments)) => end_sessions::run(arguments).await,
         Some((backup::NAME, arguments)) => backup::run(arguments).await,
         Some((restore::NAME, arguments)) => restore::run(arguments).await,
-        Some((name, _)) => Err(Exit::usage(format!("there is no command {name}"))),
+        Some((completions::NAME, matches)) => completions::run(matches),
+        Some((tools::NAME, matches)) => tools::run(matches).await,
+        Some((read::NAME, matches)) => read::run(matches).await,
+        Some((name, _)) => match shell::commands::chosen(matches) {
+            Some((tool, matches)) => shell::run(tool, matches).await,
+            None => Err(Exit::usage(format!("there is no command {name}"))),
+        },
     }
 }
 
@@ -77,14 +94,25 @@ pub fn load_settings() -> Result<Settings, Exit> {
     Ok(loaded.settings)
 }
 
-/// Starts the log of a command that serves, and builds what it serves.
-fn start(log_file: fn(&Settings) -> Option<&Path>) -> Result<App, Exit> {
+/// The settings for a command that serves, whose log is told what was passed over.
+fn start_log(log_file: fn(&Settings) -> Option<&Path>) -> Result<Settings, Exit> {
     let loaded = Settings::load()?;
     logging::start(loaded.settings.log_level, log_file(&loaded.settings))?;
     for problem in &loaded.warnings {
         tracing::warn!(problem, "setting ignored");
     }
-    Ok(App::new(loaded.settings)?)
+    Ok(loaded.settings)
+}
+
+/// Settings shared with a container may send the log to standard output, which a protocol or an answer needs for itself.
+pub(crate) fn log_file_beside_stdout(settings: &Settings) -> Option<&Path> {
+    let is_stdout = |path: &Path| {
+        matches!(
+            path.to_str(),
+            Some("/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1")
+        )
+    };
+    settings.log_file.as_deref().filter(|path| !is_stdout(path))
 }
 
 #[cfg(test)]

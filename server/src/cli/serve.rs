@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use clap::Command;
+use clap::{ArgMatches, Command};
 
-use super::Exit;
+use super::{Exit, flags};
 use crate::{App, Server, Settings, logging, stop_signal};
 
 pub const NAME: &str = "serve";
@@ -13,8 +13,12 @@ pub fn command() -> Command {
     Command::new(NAME).about("Serve MCP over HTTP (the default)")
 }
 
-pub async fn run() -> Result<(), Exit> {
-    let app = super::start(|settings| settings.log_file.as_deref())?;
+pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
+    flags::refuse_stdin(
+        matches,
+        "the server holds no token; name the command to run",
+    )?;
+    let app = App::new(super::start_log(|settings| settings.log_file.as_deref())?)?;
     let stop = stop_signal().map_err(Exit::failure)?;
     announce(&app.settings);
     // Each call in flight needs two sockets, and the usual soft limit is 1,024.
