@@ -8,7 +8,7 @@ use crate::{
     answer::digest,
     failure::{Failure, Result},
     input::Arguments,
-    model::Tool,
+    model::{Tier, Tool},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -33,9 +33,16 @@ pub(crate) struct Cursor {
 
 impl Cursor {
     /// Checks a call's arguments, completing them from its cursor.
-    pub fn with_arguments(tool: &Tool, mut raw: Map<String, Value>) -> Result<(Arguments, Self)> {
+    pub fn with_arguments(
+        tool: &Tool,
+        tier: Tier,
+        mut raw: Map<String, Value>,
+    ) -> Result<(Arguments, Self)> {
         if tool.paging.is_none() {
-            return Ok((Arguments::check(tool.all_inputs(), raw)?, Self::default()));
+            return Ok((
+                Arguments::check(tool.inputs_in(tier), raw)?,
+                Self::default(),
+            ));
         }
         let text = raw
             .get("cursor")
@@ -48,7 +55,7 @@ impl Cursor {
                 raw.insert(name.clone(), value.clone());
             }
         }
-        let given = Arguments::check(tool.all_inputs(), raw)?;
+        let given = Arguments::check(tool.inputs_in(tier), raw)?;
         let own: Vec<Option<&Value>> = tool
             .inputs
             .iter()

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use forgeline_sdk::{Effect, Service};
 use futures_util::future::BoxFuture;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{context::Context, failure::Result, input::Arguments};
 
@@ -98,6 +98,23 @@ impl Tool {
         ];
         self.inputs.iter().chain(shared.into_iter().flatten())
     }
+
+    /// Those of [`Self::all_inputs`] that exist on a server of that tier.
+    pub fn inputs_in(&self, tier: Tier) -> impl Iterator<Item = &'static Input> + Clone + use<> {
+        self.all_inputs().filter(move |input| input.tier <= tier)
+    }
+
+    /// The given input that most raises a call above the tool's own tier.
+    pub(crate) fn raised_by(&self, given: &Map<String, Value>) -> Option<&'static Input> {
+        // Models send an empty value for an argument that they mean to leave out.
+        let is_set = |value: &Value| {
+            !(value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty))
+        };
+        self.inputs
+            .iter()
+            .filter(|input| input.tier > self.tier && given.get(input.name).is_some_and(is_set))
+            .max_by_key(|input| input.tier)
+    }
 }
 
 pub struct Input {
@@ -107,6 +124,8 @@ pub struct Input {
     pub required: bool,
     /// As JSON.
     pub default: Option<&'static str>,
+    /// Below this tier it does not exist, even where its tool does.
+    pub tier: Tier,
     pub target: Option<TargetKind>,
     /// The keys of an object argument that name targets too.
     pub inner_targets: &'static [(&'static str, TargetKind)],
@@ -120,6 +139,7 @@ impl Input {
             kind,
             required: false,
             default: None,
+            tier: Tier::Readonly,
             target: None,
             inner_targets: &[],
         }

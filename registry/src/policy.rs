@@ -62,7 +62,9 @@ impl Policy {
         tool: &Tool,
         given: &Arguments,
     ) -> Result<Option<String>> {
-        if self.rules.is_empty() || tool.tier == Tier::Readonly {
+        let raised_by = tool.raised_by(given.all());
+        let tier = raised_by.map_or(tool.tier, |input| input.tier);
+        if self.rules.is_empty() || tier == Tier::Readonly {
             return Ok(None);
         }
         let unchecked =
@@ -74,11 +76,13 @@ impl Policy {
             });
             if let Some(rule) = matching
                 .min_by_key(|rule| (rule.breadth, rule.tier))
-                .filter(|rule| rule.tier < tool.tier)
+                .filter(|rule| rule.tier < tier)
             {
-                let (name, tier, target) = (tool.name, tool.tier, target.names.join("`, `"));
+                let (name, target) = (tool.name, target.names.join("`, `"));
+                let with =
+                    raised_by.map_or_else(String::new, |input| format!(" with `{}`", input.name));
                 return Ok(Some(format!(
-                    "The policy rule `{}` covers `{target}`, and `{name}` needs `{tier}`. Only this server's operator can change the policy.",
+                    "The policy rule `{}` covers `{target}`, and `{name}`{with} needs `{tier}`. Only this server's operator can change the policy.",
                     rule.text
                 )));
             }

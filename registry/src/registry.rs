@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use forgeline_sdk::Service;
 use rmcp::model::ToolAnnotations;
+use serde_json::{Map, Value};
 
 use crate::{
     CallObserver, Caller, Policy, Selection, TOOLS, Tier,
@@ -54,6 +55,7 @@ impl Default for Options {
 /// A tool, and what a host is told of it.
 pub struct Listed {
     pub tool: &'static Tool,
+    tier: Tier,
     closed_schemas: bool,
     description: OnceLock<rmcp::model::Tool>,
 }
@@ -66,7 +68,7 @@ impl Listed {
             let mut described = rmcp::model::Tool::new(
                 tool.name,
                 tool.description,
-                schema::input(tool, self.closed_schemas),
+                schema::input(tool, self.tier, self.closed_schemas),
             );
             described.title = Some(tool.title.to_owned());
             described.output_schema = Some(Arc::new(schema::output(tool)));
@@ -91,6 +93,7 @@ impl Registry {
     pub fn new(options: Options) -> Self {
         let listed = |tool| Listed {
             tool,
+            tier: options.tier,
             closed_schemas: options.closed_schemas,
             description: OnceLock::new(),
         };
@@ -171,6 +174,18 @@ impl Registry {
             return Ok(());
         };
         Err(Failure::refused(reason))
+    }
+
+    /// The same gate for the inputs that have a tier of their own.
+    pub(crate) fn admit_inputs(&self, tool: &Tool, given: &Map<String, Value>) -> Result<()> {
+        let tier = self.options.tier;
+        match tool.raised_by(given).filter(|input| input.tier > tier) {
+            Some(input) => Err(Failure::refused(format!(
+                "`{}` with `{}` needs the tier `{}`, and this server runs with TOOLSET={tier}.",
+                tool.name, input.name, input.tier
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// What a model should know before it chooses among the tools that `caller` has.

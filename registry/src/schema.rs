@@ -7,13 +7,13 @@ use serde_json::{Map, Value, json};
 use crate::{
     context::Context,
     failure::Result,
-    model::{Field, Input, Kind, Output, Scalar, Select, Tool},
+    model::{Field, Input, Kind, Output, Scalar, Select, Tier, Tool},
 };
 
 type Object = Map<String, Value>;
 
-pub(crate) fn input(tool: &Tool, closed: bool) -> Object {
-    let mut schema = of_inputs(tool.all_inputs(), closed);
+pub(crate) fn input(tool: &Tool, tier: Tier, closed: bool) -> Object {
+    let mut schema = of_inputs(tool.inputs_in(tier), closed);
     if let Some(limit) = tool.paging.and_then(|paging| paging.limit) {
         schema["properties"]["limit"]["default"] = limit.into();
     }

@@ -220,6 +220,8 @@ fn describe(page: &mut String, listed: &Listed) -> std::fmt::Result {
             let note = input
                 .default
                 .map(|default| format!(", default `{default}`"))
+                .or((input.tier > tool.tier)
+                    .then(|| format!(", optional, in tier `{}`", input.tier)))
                 .or((!input.required).then(|| ", optional".to_owned()));
             writeln!(
                 page,

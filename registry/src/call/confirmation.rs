@@ -67,7 +67,7 @@ impl Registry {
             return None;
         }
         self.admit(caller, tool).ok()?;
-        let given = Arguments::check(tool.all_inputs(), arguments.clone())
+        let given = Arguments::check(tool.inputs_in(self.options.tier), arguments.clone())
             .ok()
             .filter(|given| self.must_confirm(tool, given))?;
         if let Ok(Some(_)) = self.options.policy.refusal(caller, tool, &given).await {

@@ -90,10 +90,11 @@ impl Registry {
         arguments: Map<String, Value>,
         record: &Record<'_>,
     ) -> (Outcome, Result<Value>) {
-        if let Err(refusal) = self.admit(caller, tool) {
+        let admitted = self.admit(caller, tool);
+        if let Err(refusal) = admitted.and_then(|()| self.admit_inputs(tool, &arguments)) {
             return (Outcome::Refused, Err(refusal));
         }
-        let (given, cursor) = match Cursor::with_arguments(tool, arguments) {
+        let (given, cursor) = match Cursor::with_arguments(tool, self.options.tier, arguments) {
             Ok(checked) => checked,
             Err(mistake) => return (Outcome::Invalid, Err(mistake)),
         };

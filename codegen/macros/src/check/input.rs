@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::hosts;
 use crate::{
-    parse::{self, Base, Constraints, Entries},
+    parse::{self, Base, Constraints, Entries, Tier},
     problems::{At, Reporter},
 };
 
@@ -17,6 +17,7 @@ pub struct Argument {
     pub kind: Kind,
     pub required: bool,
     pub default: Option<Value>,
+    pub tier: Tier,
     pub target: Option<String>,
     pub inner_targets: Vec<(String, String)>,
 }
@@ -114,7 +115,16 @@ impl Resolver<'_> {
                 fix,
             );
         }
+        let may_be_unset = input.optional && input.default.is_none();
+        if let Some(tier) = input.tier.as_ref().filter(|_| depth > 0 || !may_be_unset) {
+            self.reporter.report(
+                &tier.place,
+                format!("a lower tier could not leave out `{}`", input.name.value),
+                "put `tier` on one of the tool's own inputs that is `optional` and has no default",
+            );
+        }
         Some(Argument {
+            tier: input.tier.as_deref().copied().unwrap_or(Tier::Readonly),
             name: input.name.value.clone(),
             description: description.unwrap_or_default(),
             kind,

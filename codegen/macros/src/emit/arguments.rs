@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 
 use super::{option, pascal, snake};
 use crate::check::{Argument, Kind, Plan, Tool};
@@ -17,9 +17,10 @@ pub fn inputs(arguments: &[Argument]) -> TokenStream {
         };
         let (keys, kinds): (Vec<_>, Vec<_>) = argument.inner_targets.iter().map(|(key, kind)| (key, target(kind))).unzip();
         let target = option(argument.target.as_ref().map(target));
+        let tier = format_ident!("{}", format!("{:?}", argument.tier));
         quote!(Input {
             name: #name, description: #description, kind: #kind, required: #required, default: #default,
-            target: #target, inner_targets: &[#((#keys, #kinds)),*],
+            tier: Tier::#tier, target: #target, inner_targets: &[#((#keys, #kinds)),*],
         })
     });
     quote!(&[#(#inputs),*])

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use super::table::{Table, read};
+use super::{
+    table::{Table, read},
+    tool::{self, Tier},
+};
 use crate::problems::At;
 
 /// The checks that the registry's `Format` carries out.
@@ -45,6 +48,8 @@ pub struct Input {
     pub optional: bool,
     pub default: Option<At<Value>>,
     pub constraints: Constraints,
+    /// The tier that a call needs when it gives this input.
+    pub tier: Option<At<Tier>>,
     pub to: Vec<At<String>>,
     /// Keys of an object argument that name policy targets, and of which kind.
     pub targets: Vec<(String, String)>,
@@ -117,8 +122,10 @@ fn input(name: At<String>, mut table: Table<'_>) -> Option<Input> {
         table.optional("default"),
     );
     let (constraints, to) = (constraints(&mut table), table.or_default("to"));
+    let tier = tool::tier(&mut table);
     Some(Input {
         name,
+        tier,
         type_name: type_name?,
         description,
         optional,

@@ -70,6 +70,9 @@ pub fn tool(name: At<String>, group: Option<String>, mut table: Table<'_>) -> Op
     table.place = name.place.clone();
     let title = table.required("title", r#""A few words""#);
     let description = table.required("description", r#""What it does, and when to choose it.""#);
+    if !table.has("tier") {
+        table.required::<String>("tier", r#""readonly"`, `"actions"` or `"full""#);
+    }
     let tier = tier(&mut table);
     let annotations = table
         .required::<Node>("annotations", "{ destructive = false, idempotent = true }")
@@ -125,10 +128,7 @@ pub fn tool(name: At<String>, group: Option<String>, mut table: Table<'_>) -> Op
     })
 }
 
-fn tier(table: &mut Table<'_>) -> Option<At<Tier>> {
-    if !table.has("tier") {
-        table.required::<String>("tier", r#""readonly"`, `"actions"` or `"full""#);
-    }
+pub(super) fn tier(table: &mut Table<'_>) -> Option<At<Tier>> {
     let word = table.word("tier", &["readonly", "actions", "full"])?;
     let value = match word.as_str() {
         "readonly" => Tier::Readonly,
