@@ -7,7 +7,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Caller, Channel, Options,
+    Caller, Channel, Options, TOOLS,
     cursor::Cursor,
     failure::{Failure, Result},
     input::Arguments,
@@ -96,6 +96,17 @@ impl<'a> Context<'a> {
         Ok(self
             .forgejo
             .get_or_init(|| client.scoped(self.scope.clone())))
+    }
+
+    /// Whether this server would let the caller call that tool, so that an answer may suggest it.
+    pub fn offers(&self, name: &str) -> bool {
+        TOOLS.iter().any(|tool| {
+            tool.name == name
+                && tool.tier <= self.options.tier
+                && self.options.selection.admits(tool)
+                && (tool.delegable || self.caller.credential_id.is_none())
+                && tool.needs.iter().all(|service| self.caller.has(*service))
+        })
     }
 
     pub fn is_dry_run(&self) -> bool {

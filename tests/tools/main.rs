@@ -3,4 +3,5 @@
 mod contract;
 mod guards;
 mod harness;
+mod runs;
 mod snapshots;

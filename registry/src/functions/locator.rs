@@ -24,6 +24,13 @@ pub(crate) struct Locator {
 }
 
 impl Locator {
+    pub fn of_pipeline(pipeline: &str) -> Self {
+        Self {
+            pipeline: pipeline.to_owned(),
+            ..Self::default()
+        }
+    }
+
     pub fn of_run(pipeline: &str, counter: i64) -> Self {
         Self {
             pipeline: pipeline.to_owned(),

@@ -13,7 +13,10 @@ use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use crate::failure::{Result, clipped};
+use crate::{
+    context::Context,
+    failure::{Result, clipped},
+};
 
 /// Every request costs GoCD a password hash, so one list is fetched no wider than this.
 const MOST_AT_ONCE: usize = 10;
@@ -36,6 +39,20 @@ impl Next {
             why: why.into(),
         }
     }
+}
+
+/// Those of the calls that this server offers to the caller, each once.
+pub(crate) fn offered(cx: &Context<'_>, calls: impl IntoIterator<Item = Next>) -> Vec<Next> {
+    let mut kept: Vec<Next> = Vec::new();
+    for call in calls.into_iter().filter(|call| cx.offers(&call.tool)) {
+        if !kept
+            .iter()
+            .any(|one| one.tool == call.tool && one.arguments == call.arguments)
+        {
+            kept.push(call);
+        }
+    }
+    kept
 }
 
 /// Collects what could not be checked, and why, from fetches that run side by side.

@@ -51,6 +51,8 @@ pub(crate) struct DashboardPipeline {
     #[serde(default)]
     pub from_config_repo: bool,
     pub config_repo_id: Option<String>,
+    pub config_repo_material_url: Option<String>,
+    pub can_administer: Option<bool>,
     pub can_operate: Option<bool>,
     pub can_unlock: Option<bool>,
     pub can_pause: Option<bool>,

@@ -1,17 +1,18 @@
 //! What every tool that speaks of a run shares: reading runs, and saying how they stand.
 
 mod dashboard;
+mod holds;
 mod standing;
 
 use chrono::{DateTime, SecondsFormat};
 use forgeline_sdk::{
     after_cursor,
-    gocd::types::{PipelineInstance, PipelineInstanceStage, StageStatus},
+    gocd::types::{PipelineInstance, PipelineInstanceStage, StageInstance, StageStatus},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::{dashboard::*, standing::*};
+pub(crate) use self::{dashboard::*, holds::*, standing::*};
 use crate::{
     context::Context,
     failure::{Failure, Result},
@@ -75,6 +76,36 @@ pub(crate) async fn instance(
     Ok(request.send().await?.decode().await?)
 }
 
+/// The run with that counter, read only if it is not among `runs`.
+pub(crate) async fn among(
+    cx: &Context<'_>,
+    runs: &[PipelineInstance],
+    pipeline: &str,
+    counter: i64,
+) -> Result<PipelineInstance> {
+    match runs.iter().find(|run| run.counter == counter) {
+        Some(run) => Ok(run.clone()),
+        None => instance(cx, pipeline, Some(counter)).await,
+    }
+}
+
+/// One attempt of a stage, with each job's agent and times.
+pub(crate) async fn stage_instance(
+    cx: &Context<'_>,
+    run: &PipelineInstance,
+    stage: &str,
+    attempt: i64,
+) -> Result<StageInstance> {
+    let request = cx.gocd()?.get_stage_instance().pipeline_name(&run.name);
+    let request = request.pipeline_counter(run.counter).stage_name(stage);
+    Ok(request
+        .stage_counter(attempt)
+        .send()
+        .await?
+        .decode()
+        .await?)
+}
+
 /// A stage's latest attempt. GoCD says "1" even of a stage that has not run.
 pub(crate) fn attempt(stage: &PipelineInstanceStage) -> Option<i64> {
     stage.counter.parse().ok().filter(|_| stage.scheduled)
@@ -110,7 +141,7 @@ pub(crate) fn iso(millis: i64) -> Option<String> {
     Some(DateTime::from_timestamp_millis(millis)?.to_rfc3339_opts(SecondsFormat::Secs, true))
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct StageBrief {
     pub name: String,
     pub status: String,

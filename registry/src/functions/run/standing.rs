@@ -171,19 +171,7 @@ impl Gates {
     /// Goes by the newest of `runs` that ran each stage, and reads the dashboard only where that
     /// leaves a waiting run unexplained. If that read fails, the run's summary says what is not known.
     pub async fn learn(cx: &Context<'_>, runs: &[PipelineInstance]) -> Self {
-        let stages = runs
-            .iter()
-            .rev()
-            .flat_map(|run| &run.stages)
-            .filter(|stage| stage.scheduled);
-        let mut gates: Self = stages
-            .filter_map(|stage| {
-                Some((
-                    stage.name.as_str(),
-                    stage.approval_type.as_ref()?.as_str() == "manual",
-                ))
-            })
-            .collect();
+        let mut gates = Self::seen_in(runs);
         let unexplained = runs.iter().find(|run| {
             let standing = Standing::of(run, &gates);
             standing.state == State::Waiting && standing.needs_approval.is_none()
@@ -192,9 +180,27 @@ impl Gates {
             && let Ok(dashboard) = Dashboard::read(cx).await
             && let Some(pipeline) = dashboard.find(&run.name)
         {
-            gates.0.extend(pipeline.gates().0);
+            gates.update(pipeline.gates());
         }
         gates
+    }
+
+    /// Goes by the first of `runs` that ran each stage.
+    pub fn seen_in<'a>(
+        runs: impl IntoIterator<Item = &'a PipelineInstance, IntoIter: DoubleEndedIterator>,
+    ) -> Self {
+        let stages = runs.into_iter().rev().flat_map(|run| &run.stages);
+        stages
+            .filter(|stage| stage.scheduled)
+            .filter_map(|stage| {
+                let is_manual = stage.approval_type.as_ref()?.as_str() == "manual";
+                Some((stage.name.as_str(), is_manual))
+            })
+            .collect()
+    }
+
+    pub fn update(&mut self, newer: Self) {
+        self.0.extend(newer.0);
     }
 
     pub fn is_manual(&self, stage: &str) -> Option<bool> {

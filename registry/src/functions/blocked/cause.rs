@@ -1,0 +1,146 @@
+//! One reason why a pipeline does not run, with its remedy.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{
+    context::Context,
+    functions::{locator::Locator, question::Next, queue::NearMiss},
+};
+
+// In the order in which an answer lists them: what stops the most comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Kind {
+    Maintenance,
+    DiskFull,
+    Paused,
+    Locked,
+    NoAgent,
+    AgentLost,
+    HungJob,
+    MaterialError,
+    ConfigRepoError,
+    SchedulingError,
+    ManualGate,
+    StageNotStarted,
+    FirstStageBusy,
+    FailedStage,
+    UpstreamFailed,
+    UpstreamBlocked,
+    UpstreamUnfinished,
+    FanIn,
+    ChangeNotTaken,
+    ManualTrigger,
+    NotPolled,
+}
+
+impl Kind {
+    /// Whether it keeps a new change from starting a run.
+    pub fn stops_new_runs(self) -> bool {
+        use Kind::*;
+        matches!(
+            self,
+            Maintenance
+                | DiskFull
+                | Paused
+                | Locked
+                | MaterialError
+                | ConfigRepoError
+                | SchedulingError
+                | ManualTrigger
+        )
+    }
+
+    /// Whether it is how the pipeline is meant to work, and so explains only an idle one with no other cause.
+    pub fn is_by_design(self) -> bool {
+        matches!(self, Self::ManualTrigger | Self::NotPolled)
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Cause {
+    pub kind: Kind,
+    pub summary: String,
+    pub since: Option<String>,
+    pub locator: Option<String>,
+    pub url: Option<String>,
+    /// GoCD's own words, or further evidence.
+    pub detail: Option<String>,
+    pub near_misses: Option<Vec<NearMiss>>,
+    pub remedy: String,
+    /// Who may apply the remedy.
+    pub who: String,
+    /// Whether your token may, where GoCD says.
+    pub you_may: Option<bool>,
+    #[serde(skip)]
+    pub next: Vec<Next>,
+}
+
+pub(super) const ADMIN: &str = "A GoCD system administrator.";
+pub(super) const NOBODY: &str = "Nobody needs to act.";
+
+impl Cause {
+    pub fn new(kind: Kind, summary: String) -> Self {
+        Self {
+            kind,
+            summary,
+            since: None,
+            locator: None,
+            url: None,
+            detail: None,
+            near_misses: None,
+            remedy: String::new(),
+            who: String::new(),
+            you_may: None,
+            next: Vec::new(),
+        }
+    }
+
+    pub fn at(self, cx: &Context<'_>, locator: &Locator) -> Self {
+        Self {
+            locator: Some(locator.to_string()),
+            url: locator.url(cx),
+            ..self
+        }
+    }
+
+    pub fn since(self, since: Option<String>) -> Self {
+        Self { since, ..self }
+    }
+
+    pub fn detail(self, detail: Option<String>) -> Self {
+        Self { detail, ..self }
+    }
+
+    pub fn remedy(self, remedy: impl Into<String>, who: impl Into<String>) -> Self {
+        Self {
+            remedy: remedy.into(),
+            who: who.into(),
+            ..self
+        }
+    }
+
+    pub fn you_may(self, you_may: Option<bool>) -> Self {
+        Self { you_may, ..self }
+    }
+
+    pub fn ask(mut self, tool: &str, arguments: Value, why: impl Into<String>) -> Self {
+        self.next.push(Next::new(tool, arguments, why));
+        self
+    }
+
+    /// Suggests a write, only to a caller who may make it, and only as a dry run.
+    pub fn repair(self, tool: &str, mut arguments: Value, what: &str) -> Self {
+        if self.you_may != Some(true) {
+            return self;
+        }
+        arguments["dry_run"] = true.into();
+        self.ask(
+            tool,
+            arguments,
+            format!("{what}; leave out `dry_run` to do it."),
+        )
+    }
+}

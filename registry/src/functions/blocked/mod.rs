@@ -1,0 +1,216 @@
+//! `explain_blocked`: every reason why a pipeline is not running.
+
+mod cause;
+mod facts;
+mod jobs;
+mod runs;
+mod server;
+mod sources;
+mod upstream;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use self::{
+    cause::{Cause, Kind},
+    facts::Facts,
+};
+use super::{
+    locator::Locator,
+    question::{Next, counted, json_chars, listed, offered},
+    run::{self, StageBrief, Standing, State},
+    subject,
+};
+use crate::{context::Context, expanded::arguments::ExplainBlocked, failure::Result};
+
+const MOST_IN_VERDICT: usize = 3;
+const MOST_NEXT: usize = 5;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Blocked {
+    verdict: String,
+    pipeline: String,
+    url: Option<String>,
+    /// The run asked about, or else the latest; absent if it has never run.
+    run: Option<RunSummary>,
+    /// The widest first.
+    causes: Vec<Cause>,
+    /// What is also true, though it is not what stops the pipeline now.
+    notes: Vec<String>,
+    unchecked: Vec<String>,
+    next: Vec<Next>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RunSummary {
+    counter: i64,
+    #[serde(flatten)]
+    standing: Standing,
+    scheduled_at: Option<String>,
+    stages: Vec<StageBrief>,
+}
+
+pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<Blocked> {
+    let place = subject::pipeline(cx, &given.name)
+        .await?
+        .with_counter(given.counter)?;
+    let facts = Facts::read(cx, &place).await?;
+    let (of_server, of_runs, of_jobs, upstream, sources) = tokio::join!(
+        server::causes(&facts),
+        runs::causes(&facts),
+        jobs::causes(&facts),
+        upstream::Upstream::read(&facts),
+        sources::Sources::read(&facts)
+    );
+    let mut causes: Vec<Cause> = [of_server, of_runs, of_jobs]
+        .into_iter()
+        .flatten()
+        .collect();
+    causes.extend(sources.causes(&facts));
+    let mut notes = Vec::new();
+    // What feeds new runs cannot hold up one that exists and is not the latest.
+    if facts.subject().map(|run| run.counter) == facts.latest().map(|run| run.counter) {
+        causes.extend(upstream.causes(&facts));
+        let mut waiting = upstream.untaken(&facts);
+        waiting.extend(sources.untaken(&facts));
+        if causes.iter().any(|cause| cause.kind.stops_new_runs()) {
+            notes.extend(
+                waiting
+                    .iter()
+                    .map(|change| format!("No run has taken {} yet.", change.what)),
+            );
+        } else {
+            causes.extend(sources::why_untaken(&facts, &upstream, &waiting));
+        }
+    }
+    let is_active = facts
+        .subject()
+        .is_some_and(|run| facts.standing(run).state.is_active());
+    if is_active
+        || !causes
+            .iter()
+            .all(|cause| cause.kind.is_by_design() || cause.kind == Kind::FailedStage)
+    {
+        let by_design = causes.extract_if(.., |cause| cause.kind.is_by_design());
+        notes.extend(by_design.map(|cause| cause.summary));
+    }
+    causes.sort_by_key(|cause| cause.kind);
+    Ok(answer(facts, causes, notes))
+}
+
+fn answer(facts: Facts<'_>, mut causes: Vec<Cause>, notes: Vec<String>) -> Blocked {
+    let cx = facts.cx;
+    let run = facts.subject().map(|run| RunSummary {
+        counter: run.counter,
+        standing: facts.standing(run),
+        scheduled_at: run.scheduled_date.and_then(run::iso),
+        stages: run.stages.iter().map(StageBrief::of).collect(),
+    });
+    let of_run = run.iter().filter_map(|run| {
+        let arguments = json!({ "name": facts.name, "counter": run.counter });
+        match run.standing.state {
+            state if state.is_red() => Some(Next::new(
+                "diagnose_pipeline",
+                arguments,
+                "Find why it failed.",
+            )),
+            State::Running => Some(Next::new("wait_for_run", arguments, "Wait for its result.")),
+            _ => None,
+        }
+    });
+    let of_causes = causes
+        .iter_mut()
+        .flat_map(|cause| std::mem::take(&mut cause.next));
+    let mut next = offered(cx, of_causes.chain(of_run));
+    next.truncate(MOST_NEXT);
+    let place = Locator::of_pipeline(&facts.name);
+    let mut answer = Blocked {
+        verdict: verdict(&facts.name, run.as_ref(), &causes),
+        url: place.url(cx),
+        pipeline: facts.name,
+        run,
+        causes,
+        notes,
+        unchecked: facts.unchecked.into_list(),
+        next,
+    };
+    if answer.causes.is_empty() && !answer.unchecked.is_empty() {
+        answer.verdict += " See `unchecked` for what could not be ruled out.";
+    }
+    answer.fit(cx.budget());
+    answer
+}
+
+fn verdict(name: &str, run: Option<&RunSummary>, causes: &[Cause]) -> String {
+    let mut sentences: Vec<String> = Vec::new();
+    let Some(RunSummary {
+        counter, standing, ..
+    }) = run
+    else {
+        sentences.push(format!("{name} has never run."));
+        if causes.is_empty() {
+            sentences.push("Nothing was found that blocks it.".to_owned());
+        }
+        return with_causes(sentences, causes);
+    };
+    let is_stuck =
+        |cause: &Cause| matches!(cause.kind, Kind::AgentLost | Kind::HungJob | Kind::NoAgent);
+    if standing.state.is_active() && !causes.iter().any(is_stuck) {
+        sentences.push(format!(
+            "{name}/{counter} is under way. {}.",
+            standing.summary
+        ));
+        if causes.is_empty() {
+            sentences.push("Nothing was found that blocks it.".to_owned());
+        }
+    } else if causes.is_empty() {
+        sentences.push(format!(
+            "Nothing was found that blocks {name}. Run {counter}: {}.",
+            standing.summary
+        ));
+    }
+    with_causes(sentences, causes)
+}
+
+fn with_causes(mut sentences: Vec<String>, causes: &[Cause]) -> String {
+    let (first, rest) = causes.split_at(causes.len().min(MOST_IN_VERDICT));
+    sentences.extend(first.iter().map(|cause| cause.summary.clone()));
+    if !rest.is_empty() {
+        sentences.push(format!(
+            "See `causes` for {}.",
+            counted(rest.len(), "more cause")
+        ));
+    }
+    sentences.join(" ")
+}
+
+impl Blocked {
+    /// Drops whole causes, repeats of a kind first, and names what they were about.
+    fn fit(&mut self, budget: usize) {
+        const NOTE_CHARS: usize = 600;
+        let mut dropped = Vec::new();
+        while self.causes.len() > 1 && json_chars(self) + NOTE_CHARS > budget {
+            let repeat = self
+                .causes
+                .windows(2)
+                .rposition(|pair| pair[0].kind == pair[1].kind);
+            let cause = self
+                .causes
+                .remove(repeat.map_or(self.causes.len() - 1, |index| index + 1));
+            dropped.insert(
+                0,
+                cause
+                    .locator
+                    .unwrap_or_else(|| json!(cause.kind).to_string()),
+            );
+        }
+        if !dropped.is_empty() {
+            self.notes.push(format!(
+                "Left out for size: {}, about {}. Ask about that pipeline or run to see them.",
+                counted(dropped.len(), "cause"),
+                listed(dropped, 8)
+            ));
+        }
+    }
+}

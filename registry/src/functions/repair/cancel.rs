@@ -1,0 +1,78 @@
+//! `cancel_stage`. GoCD answers 200 even when it cancels nothing.
+
+use forgeline_sdk::gocd::types::PipelineInstanceStage;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    context::Context,
+    expanded::arguments::CancelStage,
+    failure::{Failure, Result},
+    functions::{locator::Locator, run},
+};
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Cancelled {
+    ok: bool,
+    detail: Option<String>,
+    /// The attempt that was cancelled.
+    locator: String,
+    url: Option<String>,
+}
+
+pub(crate) async fn cancel(cx: &Context<'_>, given: CancelStage) -> Result<Cancelled> {
+    let instance = run::instance(cx, &given.pipeline, Some(given.pipeline_counter)).await?;
+    let stage = run::stage_named(&instance, &given.stage)?;
+    let locator =
+        Locator::of_run(&instance.name, instance.counter).stage(&stage.name, given.stage_counter);
+    if let Some(reason) = not_running(stage, given.stage_counter) {
+        let live = instance.stages.iter().find(|stage| run::is_active(stage));
+        let live = match live.and_then(|stage| Some((&stage.name, run::attempt(stage)?))) {
+            Some((name, attempt)) => {
+                format!("What runs now is stage `{name}` with stage_counter {attempt}.")
+            }
+            None => "No stage of this run is running.".to_owned(),
+        };
+        cx.refuse(format!(
+            "Nothing was cancelled: {locator} {reason}, so GoCD would ignore the request. {live}"
+        ))?;
+    }
+    if stage.operate_permission == Some(false) {
+        cx.refuse(format!("You lack operate permission on {locator}."))?;
+    }
+    let request = cx
+        .gocd()?
+        .cancel_stage()
+        .pipeline_name(&instance.name)
+        .pipeline_counter(instance.counter)
+        .stage_name(&stage.name)
+        .stage_counter(given.stage_counter);
+    let message = request.send().await?.decode().await?.message;
+    if message.to_lowercase().contains("ignored") {
+        return Err(Failure::refused(format!(
+            "Nothing was cancelled: {locator} ended just before the request, and GoCD ignored it. A later stage may have started since."
+        )));
+    }
+    Ok(Cancelled {
+        ok: true,
+        detail: Some(format!(
+            "Cancelled {locator}. A task with an on-cancel step keeps its agent until that ends."
+        )),
+        url: locator.url(cx),
+        locator: locator.to_string(),
+    })
+}
+
+fn not_running(stage: &PipelineInstanceStage, asked: i64) -> Option<String> {
+    match run::attempt(stage) {
+        None => Some("has not started".to_owned()),
+        Some(latest) if asked > latest => {
+            Some(format!("does not exist (the latest attempt is {latest})"))
+        }
+        Some(latest) if asked < latest => {
+            Some(format!("has ended, and attempt {latest} has replaced it"))
+        }
+        Some(_) if run::is_active(stage) => None,
+        Some(_) => Some(format!("has ended (it {})", run::fate(stage))),
+    }
+}

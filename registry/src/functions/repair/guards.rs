@@ -1,0 +1,293 @@
+//! Why a stage should not be started. GoCD will deploy twice, or deploy an old run, if asked.
+
+use forgeline_sdk::gocd::types::{PipelineInstance, PipelineInstanceStage, RunResult};
+
+use crate::{
+    context::Context,
+    failure::Result,
+    functions::{
+        question::listed,
+        run::{self, Gates, LEAST_PAGE, MOST_PAGE, has_passed, is_active, stage_locator},
+    },
+};
+
+/// How far back the search for a newer deployment goes.
+const MOST_RUNS: usize = 500;
+
+/// A guard that the caller may lift.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Guard {
+    Repeat,
+    SupersededAttempt,
+    OlderRun,
+    FailedPredecessor,
+}
+
+impl Guard {
+    /// Its word in the `allow` argument.
+    fn word(self) -> &'static str {
+        match self {
+            Self::Repeat => "repeat",
+            Self::SupersededAttempt => "superseded_attempt",
+            Self::OlderRun => "older_run",
+            Self::FailedPredecessor => "failed_predecessor",
+        }
+    }
+}
+
+/// A stage that is about to be started, and what speaks against it.
+pub(super) struct Plan {
+    pub run: PipelineInstance,
+    index: usize,
+    /// The latest runs, newest first, and the cursor to older ones.
+    runs: Vec<PipelineInstance>,
+    older: Option<i64>,
+    objections: Vec<(Guard, String)>,
+}
+
+impl Plan {
+    pub async fn read(cx: &Context<'_>, pipeline: &str, counter: i64, stage: &str) -> Result<Self> {
+        let page = run::history_page(cx, pipeline, LEAST_PAGE, None).await?;
+        let run = run::among(cx, &page.runs, pipeline, counter).await?;
+        let name = &run::stage_named(&run, stage)?.name;
+        let index = run
+            .stages
+            .iter()
+            .take_while(|one| one.name != *name)
+            .count();
+        Ok(Self {
+            run,
+            index,
+            runs: page.runs,
+            older: page.older,
+            objections: Vec::new(),
+        })
+    }
+
+    pub fn stage(&self) -> &PipelineInstanceStage {
+        &self.run.stages[self.index]
+    }
+
+    /// Whether the run's overall state will mislead about this attempt, as results around it stay.
+    pub fn is_out_of_order(&self) -> bool {
+        let (before, after) = self.neighbours();
+        !before.iter().all(has_passed) || after.iter().any(|stage| stage.scheduled)
+    }
+
+    fn neighbours(&self) -> (&[PipelineInstanceStage], &[PipelineInstanceStage]) {
+        let stages = &self.run.stages;
+        (&stages[..self.index], &stages[self.index + 1..])
+    }
+
+    pub fn object(&mut self, guard: Guard, reason: String) {
+        self.objections.push((guard, reason));
+    }
+
+    /// Refuses once, with every reason; a guard that `allowed` lifts becomes a warning.
+    pub async fn check(&mut self, cx: &Context<'_>, allowed: &[String]) -> Result<()> {
+        if let Some(reason) = self.impossible(cx).await? {
+            cx.refuse(reason)?;
+        }
+        self.check_neighbours();
+        self.check_age(cx).await?;
+        let (mut reasons, mut words) = (Vec::new(), Vec::new());
+        for (guard, reason) in &self.objections {
+            if allowed.iter().any(|word| word == guard.word()) {
+                cx.warn(format!("Allowed by `{}`: {reason}", guard.word()));
+                continue;
+            }
+            reasons.push(reason.as_str());
+            if !words.contains(&guard.word()) {
+                words.push(guard.word());
+            }
+        }
+        if reasons.is_empty() {
+            return Ok(());
+        }
+        cx.refuse(format!(
+            "{} Nothing was started. If that is really meant, repeat the call with {words:?} in `allow`.",
+            reasons.join(" ")
+        ))
+    }
+
+    /// What GoCD would refuse whatever is allowed, some of it only with a 500.
+    async fn impossible(&self, cx: &Context<'_>) -> Result<Option<String>> {
+        let (run, stage) = (&self.run, self.stage());
+        let (pipeline, name) = (&run.name, &stage.name);
+        if stage.operate_permission == Some(false) {
+            return Ok(Some(format!(
+                "You may not operate `{name}` of `{pipeline}`. Those whom its approval names may, or else the operators of its group."
+            )));
+        }
+        if let Some(active) = run.stages.iter().find(|stage| is_active(stage)) {
+            return Ok(Some(format!(
+                "{} has not finished, and a run has one stage going at a time. Use wait_for_run, or cancel_stage.",
+                stage_locator(run, active)
+            )));
+        }
+        let previous = self.neighbours().0.last();
+        if let Some(previous) = previous.filter(|previous| !previous.scheduled && !stage.scheduled)
+        {
+            return Ok(Some(format!(
+                "`{name}` comes after `{}`, which has not run in {pipeline}/{}.",
+                previous.name, run.counter
+            )));
+        }
+        if stage.can_run != Some(false) {
+            return Ok(None);
+        }
+        if let Some(busy) = self.runs.iter().find_map(|other| {
+            let own = run::find_stage(other, name).filter(|own| is_active(own))?;
+            Some(stage_locator(other, own))
+        }) {
+            return Ok(Some(format!(
+                "{busy} has not finished, and a stage goes in one run at a time."
+            )));
+        }
+        let Some(status) = super::status(cx, pipeline).await? else {
+            return Ok(None);
+        };
+        let holder = run::lock_holder(&self.runs).map(|holder| holder.counter);
+        Ok(match previous {
+            _ if status.paused => Some(super::paused(pipeline, &status)),
+            _ if status.locked && holder != Some(run.counter) => Some(format!(
+                "`{pipeline}` is locked by {}; only that run can start a stage until unlock_pipeline.",
+                holder.map_or_else(
+                    || "another run".to_owned(),
+                    |holder| format!("run {holder}")
+                )
+            )),
+            Some(previous) if !has_passed(previous) && !stage.scheduled => Some(format!(
+                "`{name}` is configured to run only after `{}` has passed, and {} {}.",
+                previous.name,
+                stage_locator(run, previous),
+                run::fate(previous)
+            )),
+            _ => None,
+        })
+    }
+
+    fn check_neighbours(&mut self) {
+        let describe = |stage| format!("{} {}", stage_locator(&self.run, stage), run::fate(stage));
+        let ended_badly = |stage: &&PipelineInstanceStage| {
+            stage.scheduled && !has_passed(stage) && !is_active(stage)
+        };
+        let failed: Vec<String> = self
+            .neighbours()
+            .0
+            .iter()
+            .filter(ended_badly)
+            .map(describe)
+            .collect();
+        let again: Vec<String> = self
+            .followers()
+            .filter(|stage| has_passed(stage))
+            .map(describe)
+            .collect();
+        if !failed.is_empty() {
+            let reason = format!("An earlier stage did not pass: {}.", listed(failed, 5));
+            self.object(Guard::FailedPredecessor, reason);
+        }
+        if !again.is_empty() {
+            let reason = format!(
+                "If it passes, the automatic stages after it run again, though {}.",
+                listed(again, 5)
+            );
+            self.object(Guard::Repeat, reason);
+        }
+    }
+
+    /// The later stages that start by themselves once this one passes, as far as any run shows.
+    fn followers(&self) -> impl Iterator<Item = &PipelineInstanceStage> {
+        let gates = Gates::seen_in(self.runs.iter().chain([&self.run]));
+        let later = self.neighbours().1.iter();
+        later.take_while(move |stage| gates.is_manual(&stage.name) == Some(false))
+    }
+
+    /// A run is older by its counter, or by its revisions: a new run can be triggered on old ones.
+    async fn check_age(&mut self, cx: &Context<'_>) -> Result<()> {
+        let by_revisions = self.run.natural_order.filter(|order| *order > 0.0);
+        let reach =
+            by_revisions.map_or(self.run.counter, |order| self.run.counter.min(order as i64));
+        let reason = loop {
+            if let Some(reason) = self.newer_deployment(cx).await? {
+                break reason;
+            }
+            let is_covered = self
+                .runs
+                .last()
+                .is_none_or(|oldest| oldest.counter <= reach);
+            let Some(after) = self.older.filter(|_| !is_covered) else {
+                return Ok(());
+            };
+            if self.runs.len() >= MOST_RUNS {
+                break format!(
+                    "Run {} is behind more than {MOST_RUNS} others, so a newer deployment could not be ruled out.",
+                    self.run.counter
+                );
+            }
+            let page = run::history_page(cx, &self.run.name, MOST_PAGE, Some(after)).await?;
+            self.runs.extend(page.runs);
+            self.older = page.older;
+        };
+        self.object(Guard::OlderRun, reason);
+        Ok(())
+    }
+
+    async fn newer_deployment(&self, cx: &Context<'_>) -> Result<Option<String>> {
+        let run = &self.run;
+        let is_newer = |other: &&PipelineInstance| {
+            let orders = other.natural_order.zip(run.natural_order);
+            other.counter > run.counter
+                || orders.is_some_and(|(other, own)| own > 0.0 && other > own)
+        };
+        let stages: Vec<&PipelineInstanceStage> =
+            [self.stage()].into_iter().chain(self.followers()).collect();
+        for stage in stages {
+            let newer: Vec<_> = (self.runs.iter().filter(is_newer))
+                .filter_map(|other| Some((other, run::find_stage(other, &stage.name)?)))
+                .collect();
+            let mut found = newer
+                .iter()
+                .find(|(_, own)| has_passed(own) || is_active(own))
+                .map(|(other, own)| {
+                    (
+                        other.counter,
+                        format!("{} {}", stage_locator(other, own), run::fate(own)),
+                    )
+                });
+            // A run shows only its latest attempt, and an earlier one may have passed.
+            if found.is_none() && newer.iter().any(|(_, own)| run::attempt(own) > Some(1)) {
+                let request = cx.gocd()?.get_stage_history().pipeline_name(&run.name);
+                let request = request.stage_name(&stage.name).page_size(MOST_PAGE as i64);
+                let attempts = request.send().await?.decode().await?.stages;
+                found = attempts.iter().find_map(|attempt| {
+                    let counter = attempt.pipeline_counter?;
+                    let counts = attempt.result == Some(RunResult::Passed)
+                        && newer.iter().any(|(other, _)| other.counter == counter);
+                    counts.then(|| {
+                        (
+                            counter,
+                            format!(
+                                "{}/{counter}/{}/{} passed",
+                                run.name, stage.name, attempt.counter
+                            ),
+                        )
+                    })
+                });
+            }
+            if let Some((counter, what)) = found {
+                let how = if counter > run.counter {
+                    "is older"
+                } else {
+                    "has older revisions"
+                };
+                return Ok(Some(format!(
+                    "Run {} {how} than run {counter}, and {what}: this would go back to older code.",
+                    run.counter
+                )));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,299 @@
+//! A trigger's variables and revisions, from the names that people use to those that GoCD takes.
+
+use forgeline_sdk::gocd::types::{
+    EnvironmentVariable, PinnedRevision, PipelineInstance, ScheduleRequest, TriggerMaterial,
+    TriggerVariable,
+};
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use crate::{
+    context::Context,
+    expanded::arguments::{TriggerPipeline, TriggerRevision, TriggerVariableValue},
+    failure::{Failure, Result, did_you_mean},
+    functions::{
+        question::listed,
+        run::{self, MOST_PAGE},
+    },
+};
+
+const SHA_LENGTH: usize = 40;
+const SHORTEST_SHA: usize = 4;
+
+/// The body of the trigger, if it needs one. `runs` are the latest.
+pub(super) async fn request(
+    cx: &Context<'_>,
+    given: &TriggerPipeline,
+    runs: &[PipelineInstance],
+) -> Result<Option<ScheduleRequest>> {
+    let variables = given.variables.as_deref().unwrap_or_default();
+    let revisions = given.revisions.as_deref().unwrap_or_default();
+    if variables.is_empty() && revisions.is_empty() && given.revisions_of_run.is_none() {
+        return Ok(None);
+    }
+    let request = cx.gocd()?.get_trigger_options().pipeline_name(&given.name);
+    let declared = request.send().await?.decode().await?;
+    let variables = with_secrecy(cx, variables, &declared.variables)?;
+    let mut pins = IndexMap::new();
+    for wanted in revisions {
+        let material = find_material(cx, wanted, &declared.materials).await?;
+        let revision = whole_revision(cx, material, &wanted.revision).await?;
+        if pins
+            .insert(material.fingerprint.clone(), revision)
+            .is_some()
+        {
+            return Err(Failure::usage(format!(
+                "`revisions` names {} twice.",
+                name_of(material)
+            )));
+        }
+    }
+    if let Some(counter) = given.revisions_of_run {
+        let earlier = run::among(cx, runs, &given.name, counter).await?;
+        for material in &declared.materials {
+            match revision_in(&earlier, material) {
+                _ if pins.contains_key(&material.fingerprint) => {}
+                Some(revision) => drop(pins.insert(material.fingerprint.clone(), revision)),
+                None => cx.refuse(format!(
+                    "Run {counter} did not use the material {} as it is configured now, so GoCD would take its latest revision. Name one for it in `revisions`.",
+                    name_of(material)
+                ))?,
+            }
+        }
+    }
+    let pin = |(fingerprint, revision)| PinnedRevision {
+        fingerprint,
+        revision,
+        ..PinnedRevision::default()
+    };
+    Ok(Some(ScheduleRequest {
+        environment_variables: (!variables.is_empty()).then_some(variables),
+        materials: (!pins.is_empty()).then(|| pins.into_iter().map(pin).collect()),
+        ..ScheduleRequest::default()
+    }))
+}
+
+/// A variable that is declared secure stays so: GoCD would print a plain value in the job's log.
+fn with_secrecy(
+    cx: &Context<'_>,
+    given: &[TriggerVariableValue],
+    declared: &[TriggerVariable],
+) -> Result<Vec<EnvironmentVariable>> {
+    let mut variables: Vec<EnvironmentVariable> = Vec::new();
+    for variable in given {
+        let same = |name: &str| name.eq_ignore_ascii_case(&variable.name);
+        if variables.iter().any(|earlier| same(&earlier.name)) {
+            return Err(Failure::usage(format!(
+                "`variables` names `{}` twice.",
+                variable.name
+            )));
+        }
+        let matching: Vec<_> = declared.iter().filter(|one| same(&one.name)).collect();
+        if matching.is_empty() && cx.is_dry_run() {
+            cx.warn(format!(
+                "Neither the pipeline nor its environment declares `{}`. GoCD will refuse it, unless a stage or a job does.{}",
+                variable.name,
+                did_you_mean(&variable.name, declared.iter().map(|one| one.name.as_str()))
+            ));
+        }
+        let exact = matching.iter().find(|one| one.name == variable.name);
+        let name = exact
+            .or(matching.first())
+            .map_or(&variable.name, |one| &one.name);
+        let is_declared_secure = matching.iter().any(|one| one.secure == Some(true));
+        variables.push(EnvironmentVariable {
+            name: name.clone(),
+            value: Some(variable.value.clone()),
+            secure: Some(is_declared_secure || variable.secure == Some(true)),
+            ..EnvironmentVariable::default()
+        });
+    }
+    Ok(variables)
+}
+
+async fn find_material<'a>(
+    cx: &Context<'_>,
+    wanted: &TriggerRevision,
+    materials: &'a [TriggerMaterial],
+) -> Result<&'a TriggerMaterial> {
+    let text = wanted.material.as_deref();
+    let named = |material: &&TriggerMaterial| {
+        let Some(text) = text else { return true };
+        let names = [
+            material.name.as_deref(),
+            Some(&material.fingerprint),
+            upstream_of(material),
+        ];
+        names
+            .into_iter()
+            .flatten()
+            .any(|name| place(name) == place(text))
+    };
+    let mut found: Vec<&TriggerMaterial> = materials.iter().filter(named).collect();
+    // A material with a name of its own is listed without its address.
+    if let Some(url) = text.filter(|text| text.contains(['/', ':']))
+        && found.len() < materials.len()
+    {
+        let reply = cx.gocd()?.list_material_statuses().send().await?;
+        let mut known = reply.decode().await?.materials;
+        known.retain(|one| one.config.attributes.url.as_deref().map(place) == Some(place(url)));
+        let is_there = |material: &&TriggerMaterial| {
+            named(material)
+                || known
+                    .iter()
+                    .any(|one| one.config.fingerprint == material.fingerprint)
+        };
+        found = materials.iter().filter(is_there).collect();
+    }
+    let described = |materials: Vec<&TriggerMaterial>| {
+        let each = materials
+            .into_iter()
+            .map(|one| format!("{} (fingerprint {})", name_of(one), one.fingerprint));
+        listed(each, 12)
+    };
+    match (&found[..], text) {
+        ([only], _) => Ok(only),
+        ([], Some(text)) => Err(Failure::usage(format!(
+            "The pipeline has no material `{text}`; it has {}.",
+            described(materials.iter().collect())
+        ))),
+        _ => Err(Failure::usage(format!(
+            "Revision `{}` could be for {}. Give one's name or fingerprint as `material`.",
+            wanted.revision,
+            described(found)
+        ))),
+    }
+}
+
+/// An address without what varies between the spellings of one repository.
+fn place(address: &str) -> String {
+    let address = address.to_lowercase();
+    let (has_scheme, rest) = match address.split_once("://") {
+        Some((_, rest)) => (true, rest),
+        None => (false, address.as_str()),
+    };
+    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    // After a scheme, a colon leads to a port; without one, to the path.
+    let host = match host.split_once(':') {
+        Some((host, _)) if has_scheme => host.to_owned(),
+        _ => host.replace(':', "/"),
+    };
+    let place = format!("{host}/{path}");
+    place
+        .trim_end_matches('/')
+        .trim_end_matches(".git")
+        .to_owned()
+}
+
+fn is_upstream(material: &TriggerMaterial) -> bool {
+    material.type_.as_deref() == Some("Pipeline")
+}
+
+/// The pipeline behind a dependency material, where it has been used.
+fn upstream_of(material: &TriggerMaterial) -> Option<&str> {
+    let last = material.revision.as_ref()?.last_run_revision.as_deref()?;
+    last.split('/').next().filter(|_| is_upstream(material))
+}
+
+fn name_of(material: &TriggerMaterial) -> String {
+    format!(
+        "`{}`",
+        material.name.as_ref().unwrap_or(&material.fingerprint)
+    )
+}
+
+fn revision_in(run: &PipelineInstance, material: &TriggerMaterial) -> Option<String> {
+    let mut used = run.build_cause.as_ref()?.material_revisions.iter();
+    let used = used.find(|used| used.material.fingerprint == material.fingerprint)?;
+    Some(used.modifications.first()?.revision.clone())
+}
+
+#[derive(Deserialize)]
+struct Modifications {
+    modifications: Vec<Seen>,
+}
+
+#[derive(Deserialize)]
+struct Seen {
+    revision: String,
+}
+
+/// GoCD takes only a whole SHA or a whole stage locator, and drops a trigger with anything else.
+async fn whole_revision(
+    cx: &Context<'_>,
+    material: &TriggerMaterial,
+    revision: &str,
+) -> Result<String> {
+    let is_git = material.type_.as_deref() == Some("Git");
+    let is_hex = revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let parts: Vec<&str> = revision.split('/').collect();
+    let (pattern, upstream_run) = match parts[..] {
+        _ if is_git && is_hex && revision.len() >= SHA_LENGTH => return Ok(revision.to_lowercase()),
+        _ if is_git && is_hex && revision.len() >= SHORTEST_SHA => (revision.to_lowercase(), None),
+        _ if is_git => {
+            return Err(Failure::usage(format!(
+                "`{revision}` is not a commit's SHA. GoCD takes no branch or tag for {}.",
+                name_of(material)
+            )));
+        }
+        [counter] | [_, counter] if is_upstream(material) => (
+            format!(
+                "{}/",
+                if parts.len() == 1 {
+                    format!("/{counter}")
+                } else {
+                    revision.to_owned()
+                }
+            ),
+            Some(counter),
+        ),
+        _ => return Ok(revision.to_owned()),
+    };
+    let request = cx
+        .gocd()?
+        .search_material_modifications()
+        .fingerprint(&material.fingerprint)
+        .pattern(&pattern)
+        .page_size(MOST_PAGE as i64);
+    let seen: Modifications = request.send().await?.narrow().await?;
+    let mut found = seen
+        .modifications
+        .into_iter()
+        .map(|seen| seen.revision)
+        .filter(|whole| match upstream_run {
+            Some(counter) => whole.split('/').nth(1) == Some(counter),
+            None => whole.starts_with(&pattern),
+        });
+    let material = name_of(material);
+    // An upstream run may have passed its stage twice; the newest attempt comes first.
+    match (found.next(), found.next()) {
+        (Some(first), Some(second)) if upstream_run.is_none() => Err(Failure::usage(format!(
+            "`{revision}` begins both {first} and {second}. Give the whole SHA."
+        ))),
+        (Some(whole), _) => Ok(whole),
+        (None, _) if upstream_run.is_some() => Err(Failure::refused(format!(
+            "GoCD has seen no run `{revision}` pass the stage that {material} depends on. Give a passed run's counter, or pipeline/counter/stage/attempt."
+        ))),
+        (None, _) => Err(Failure::refused(format!(
+            "GoCD has seen no commit `{revision}` on the branch of {material}. If it is very new, give its whole SHA."
+        ))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::place;
+
+    #[test]
+    fn the_spellings_of_one_repository_are_one_place() {
+        for address in [
+            "https://ci:******@Forge.example.com/acme/shop.git",
+            "https://forge.example.com/acme/shop/",
+            "ssh://git@forge.example.com:2222/acme/shop.git",
+            "git@forge.example.com:acme/shop.git",
+        ] {
+            assert_eq!(place(address), "forge.example.com/acme/shop", "{address}");
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! `run_stage` and `rerun_jobs`: each makes a new attempt, whose counter GoCD does not return.
+
+use forgeline_sdk::gocd::types::{JobSelection, RunResult};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::guards::{Guard, Plan};
+use crate::{
+    context::Context,
+    expanded::arguments::{RerunJobs, RunStage},
+    failure::{Failure, Result, did_you_mean},
+    functions::{
+        locator::Locator,
+        question::{Next, listed, offered},
+        queue,
+        run::{self, Gates, Standing, State},
+    },
+};
+
+const MOST_NAMED: usize = 10;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Started {
+    ok: bool,
+    detail: String,
+    /// The new attempt, as pipeline/counter/stage/attempt.
+    locator: Option<String>,
+    stage_counter: Option<i64>,
+    /// The jobs that run.
+    jobs: Vec<String>,
+    /// The state of the whole run.
+    state: Option<State>,
+    url: Option<String>,
+    next: Vec<Next>,
+}
+
+pub(crate) async fn run_stage(cx: &Context<'_>, given: RunStage) -> Result<Started> {
+    let mut plan = Plan::read(cx, &given.pipeline, given.pipeline_counter, &given.stage).await?;
+    let stage = plan.stage();
+    if stage.scheduled {
+        let by = stage.approved_by.as_ref().filter(|by| *by != "changes");
+        let reason = format!(
+            "The stage already ran: {} {}{}.",
+            run::stage_locator(&plan.run, stage),
+            run::fate(stage),
+            by.map_or_else(String::new, |by| format!(", started by {by}"))
+        );
+        plan.object(Guard::Repeat, reason);
+    }
+    plan.check(cx, &given.allow.unwrap_or_default()).await?;
+    let request = cx
+        .gocd()?
+        .run_stage()
+        .pipeline_name(&plan.run.name)
+        .pipeline_counter(plan.run.counter.to_string())
+        .stage_name(&plan.stage().name);
+    request.send().await?.decode().await?;
+    Ok(outcome(cx, &plan, None).await)
+}
+
+pub(crate) async fn rerun_jobs(cx: &Context<'_>, given: RerunJobs) -> Result<Started> {
+    let mut plan = Plan::read(cx, &given.pipeline, given.pipeline_counter, &given.stage).await?;
+    let (pipeline, counter) = (plan.run.name.clone(), plan.run.counter);
+    let (stage, attempt) = (plan.stage().name.clone(), given.stage_counter);
+    let locator = Locator::of_run(&pipeline, counter).stage(&stage, attempt);
+    let jobs = jobs_of(cx, &mut plan, &locator, attempt).await?;
+    let chosen = chosen(&jobs, &given.jobs.unwrap_or_default(), &locator)?;
+    let passed: Vec<&String> = (chosen.iter().filter(|job| job.has_passed()))
+        .map(|job| &job.name)
+        .collect();
+    if !passed.is_empty() {
+        let reason = format!(
+            "{} already passed in {locator}.",
+            listed(passed, MOST_NAMED)
+        );
+        plan.object(Guard::Repeat, reason);
+    }
+    let failed: Vec<&Job> = jobs.iter().filter(|job| job.has_failed()).collect();
+    let names = |jobs: &[&Job]| jobs.iter().map(|job| job.name.clone()).collect::<Vec<_>>();
+    let left: Vec<&Job> = failed
+        .iter()
+        .copied()
+        .filter(|job| !chosen.contains(job))
+        .collect();
+    if chosen.is_empty() && jobs.iter().all(Job::has_passed) {
+        cx.refuse(format!(
+            "No job of {locator} failed. To run a passed job again, name it in `jobs`."
+        ))?;
+    } else if !chosen.is_empty() && !left.is_empty() {
+        cx.warn(format!(
+            "The stage cannot pass: the new attempt keeps the failure of {}.",
+            listed(names(&left), MOST_NAMED)
+        ));
+    }
+    plan.check(cx, &given.allow.unwrap_or_default()).await?;
+    let gocd = cx.gocd()?;
+    let reply = if chosen.is_empty() {
+        let request = gocd
+            .run_failed_jobs()
+            .pipeline_name(pipeline)
+            .pipeline_counter(counter);
+        request
+            .stage_name(stage)
+            .stage_counter(attempt)
+            .send()
+            .await?
+    } else {
+        let request = gocd
+            .run_selected_jobs()
+            .pipeline_name(pipeline)
+            .pipeline_counter(counter);
+        let selection = JobSelection {
+            jobs: names(&chosen),
+            ..JobSelection::default()
+        };
+        request
+            .stage_name(stage)
+            .stage_counter(attempt)
+            .body(selection)
+            .send()
+            .await?
+    };
+    reply.decode().await?;
+    let rerun = names(if chosen.is_empty() { &failed } else { &chosen });
+    Ok(outcome(cx, &plan, Some(rerun)).await)
+}
+
+#[derive(PartialEq)]
+struct Job {
+    name: String,
+    result: Option<RunResult>,
+}
+
+impl Job {
+    fn has_passed(&self) -> bool {
+        self.result == Some(RunResult::Passed)
+    }
+
+    fn has_failed(&self) -> bool {
+        matches!(self.result, Some(RunResult::Failed | RunResult::Cancelled))
+    }
+}
+
+/// The jobs of the attempt asked for, objecting if it is not the latest.
+async fn jobs_of(
+    cx: &Context<'_>,
+    plan: &mut Plan,
+    locator: &Locator,
+    asked: i64,
+) -> Result<Vec<Job>> {
+    let stage = plan.stage();
+    let job = |name: &String, result: &Option<RunResult>| Job {
+        name: name.clone(),
+        result: result.clone(),
+    };
+    match run::attempt(stage) {
+        None => Err(Failure::refused(format!(
+            "`{}` has not run in {}/{}, so it has no jobs to rerun. run_stage starts it.",
+            stage.name, plan.run.name, plan.run.counter
+        ))),
+        Some(latest) if asked > latest => Err(Failure::not_found(format!(
+            "There is no {locator}; the latest attempt is {latest}."
+        ))),
+        Some(latest) if asked == latest => Ok(stage
+            .jobs
+            .iter()
+            .map(|one| job(&one.name, &one.result))
+            .collect()),
+        Some(latest) => {
+            let attempt = run::stage_instance(cx, &plan.run, &stage.name, asked).await?;
+            let reason = format!(
+                "{locator} is superseded by attempt {latest}, which {}.",
+                run::fate(stage)
+            );
+            plan.object(Guard::SupersededAttempt, reason);
+            Ok(attempt
+                .jobs
+                .iter()
+                .map(|one| job(&one.name, &one.result))
+                .collect())
+        }
+    }
+}
+
+/// GoCD wants the exact case, and each instance of a multi-instance job by its own name.
+fn chosen<'a>(jobs: &'a [Job], names: &[String], locator: &Locator) -> Result<Vec<&'a Job>> {
+    let means = |name: &String, job: &Job| {
+        [job.name.as_str(), queue::configured_name(&job.name)]
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(name))
+    };
+    if let Some(unknown) = names
+        .iter()
+        .find(|name| !jobs.iter().any(|job| means(name, job)))
+    {
+        let known = jobs.iter().map(|job| job.name.as_str());
+        return Err(Failure::usage(format!(
+            "{locator} has no job `{unknown}`; it has {}.{}",
+            listed(known.clone(), MOST_NAMED),
+            did_you_mean(unknown, known)
+        )));
+    }
+    Ok(jobs
+        .iter()
+        .filter(|job| names.iter().any(|name| means(name, job)))
+        .collect())
+}
+
+/// GoCD makes the attempt before it answers, so one read finds it.
+async fn outcome(cx: &Context<'_>, plan: &Plan, rerun: Option<Vec<String>>) -> Started {
+    let (pipeline, counter, name) = (&plan.run.name, plan.run.counter, &plan.stage().name);
+    let mut wait = json!({ "name": pipeline, "counter": counter });
+    if plan.is_out_of_order() {
+        wait["stage"] = name.as_str().into();
+    }
+    let mut started = Started {
+        ok: true,
+        detail: format!(
+            "GoCD accepted the request for `{name}` of {pipeline}/{counter}, but the new attempt could not be read. Don't repeat the call."
+        ),
+        locator: None,
+        stage_counter: None,
+        jobs: rerun.clone().unwrap_or_default(),
+        state: None,
+        url: Locator::of_run(pipeline, counter).url(cx),
+        next: offered(
+            cx,
+            vec![Next::new("wait_for_run", wait, "Wait for its result.")],
+        ),
+    };
+    let after = match run::instance(cx, pipeline, Some(counter)).await {
+        Ok(after) => after,
+        Err(failure) => {
+            cx.warn(failure.message);
+            return started;
+        }
+    };
+    let is_new = |stage: &&_| run::attempt(stage) > run::attempt(plan.stage());
+    if let Some(stage) = run::find_stage(&after, name).filter(is_new) {
+        let locator = run::stage_locator(&after, stage);
+        started.jobs =
+            rerun.unwrap_or_else(|| stage.jobs.iter().map(|job| job.name.clone()).collect());
+        started.detail = format!(
+            "Started {locator}, running {}.",
+            listed(&started.jobs, MOST_NAMED)
+        );
+        started.stage_counter = locator.attempt;
+        started.state = Some(Standing::of(&after, &Gates::default()).state);
+        started.url = locator.url(cx);
+        started.locator = Some(locator.to_string());
+    }
+    started
+}
