@@ -51,7 +51,10 @@ impl App {
                 .confirmation_key
                 .as_ref()
                 .map(|key| key.expose().to_vec()),
-            forgejo_host_aliases: settings.forgejo_host_aliases.clone(),
+            // With its own address, so that the forge's URLs are known for what they are while it is down.
+            forgejo_host_aliases: (settings.forgejo_base_url.iter().map(ToString::to_string))
+                .chain(settings.forgejo_host_aliases.iter().cloned())
+                .collect(),
             observer: None,
         }
     }

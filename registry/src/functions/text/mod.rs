@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::search::Search;
-pub(crate) use self::source::Source;
+pub(crate) use self::{show::readable, source::Source};
 use crate::{
     context::Context,
     failure::{Failure, Result},

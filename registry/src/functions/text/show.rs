@@ -15,7 +15,7 @@ static TERMINAL_CODES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:?]*[A-Za-z]").expect("the pattern is valid"));
 
 /// Passwords are masked here already: cut in two, a URL would no longer be recognised.
-pub(super) fn readable(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn readable(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = match str::from_utf8(bytes) {
         Ok(text) => Cow::Borrowed(text),
         Err(_) => String::from_utf8_lossy(bytes),

@@ -1,0 +1,170 @@
+//! Sorts a range of commits into the pull requests that brought them.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Change, Commit, Pull, Repo, pull_number_in};
+use crate::functions::question::{counted, in_parallel};
+
+/// Each costs a request.
+const MOST_LOOKUPS: usize = 60;
+
+struct Sorting<'a> {
+    repo: Repo<'a>,
+    commits: &'a [Commit],
+    places: HashMap<&'a str, usize>,
+    /// By a commit's place: the forge's answer, where it gave one.
+    pulls: HashMap<usize, Option<Pull>>,
+    asked: HashSet<usize>,
+    /// By a commit's place: the place of the commit that merged its pull request.
+    owners: HashMap<usize, usize>,
+}
+
+/// `commits` and the changes are newest first. A commit outside any pull request is a change of its own.
+pub(super) async fn attribute(repo: Repo<'_>, commits: &[Commit]) -> Vec<Change> {
+    let places = commits.iter().map(|commit| commit.sha.as_str());
+    let mut sorting = Sorting {
+        repo,
+        commits,
+        places: places.zip(0..).collect(),
+        pulls: HashMap::new(),
+        asked: HashSet::new(),
+        owners: HashMap::new(),
+    };
+    let mainline: HashSet<usize> = sorting.first_parents(0).into_iter().collect();
+    // The others are nearly always inside a pull request, which the first round finds.
+    let is_likely = |place: &usize| {
+        let commit = &commits[*place];
+        mainline.contains(place)
+            || commit.is_merge()
+            || pull_number_in(&commit.git.message).is_some()
+    };
+    let likely = (0..commits.len()).filter(is_likely).collect();
+    sorting.ask(likely).await;
+    sorting.ask(sorting.unsorted()).await;
+    let unasked = sorting.unsorted().len();
+    if unasked > 0 {
+        repo.reads.unchecked.note(format!(
+            "The pull requests of the oldest {} of {}: one range gets {MOST_LOOKUPS} look-ups.",
+            counted(unasked, "commit"),
+            repo.name
+        ));
+    }
+    sorting.into_changes()
+}
+
+impl Sorting<'_> {
+    fn unsorted(&self) -> Vec<usize> {
+        let is_sorted =
+            |place: &usize| self.owners.contains_key(place) || self.asked.contains(place);
+        let places = 0..self.commits.len();
+        places.filter(|place| !is_sorted(place)).collect()
+    }
+
+    async fn ask(&mut self, mut places: Vec<usize>) {
+        let (repo, commits) = (self.repo, self.commits);
+        places.truncate(MOST_LOOKUPS - self.asked.len());
+        self.asked.extend(&places);
+        let answers = in_parallel(
+            places
+                .iter()
+                .map(|at| repo.pull_merged_as(&commits[*at].sha)),
+        );
+        let answers = answers.await;
+        let what = format!("Pull requests of {}", repo.name);
+        let mut merges = Vec::new();
+        for (place, answer) in places.into_iter().zip(answers) {
+            if let Some(pull) = repo.reads.unchecked.ok(&what, answer) {
+                if pull.is_some() {
+                    self.owners.insert(place, place);
+                    merges.push(place);
+                }
+                self.pulls.insert(place, pull);
+            }
+        }
+        // Oldest first, so that a pull request into a branch keeps its commits when that is merged.
+        merges.reverse();
+        let members = in_parallel(merges.iter().map(|place| self.members(*place))).await;
+        for (merge, members) in merges.into_iter().zip(members) {
+            for member in members {
+                self.owners.entry(member).or_insert(merge);
+            }
+        }
+    }
+
+    /// The other commits that came with the pull request which ends at `place`.
+    async fn members(&self, place: usize) -> Vec<usize> {
+        let (commit, Some(Some(pull))) = (&self.commits[place], self.pulls.get(&place)) else {
+            return Vec::new();
+        };
+        if commit.is_merge() && pull.head.sha != commit.sha {
+            let base = self.ancestors(&commit.parents[0].sha);
+            let branch = self.ancestors(&commit.parents[1].sha);
+            return branch.difference(&base).copied().collect();
+        }
+        // A squash, a rebase or a fast-forward: only the pull request's own commits tell which.
+        let mut below = self.first_parents(place).split_off(1);
+        let free = below.iter().take_while(|at| !self.owners.contains_key(at));
+        below.truncate(free.count());
+        if below.is_empty() {
+            return below;
+        }
+        let what = format!("The commits of {}#{}", self.repo.name, pull.number);
+        let originals = self.repo.pull_commits(pull.number).await;
+        let mut originals = (self.repo.reads.unchecked.ok(what, originals)).unwrap_or_default();
+        let mut take_original = |commit: &Commit| {
+            let found = originals.iter().position(|it| commit.is_copy_of(it));
+            found.map(|found| originals.remove(found)).is_some()
+        };
+        if !take_original(commit) {
+            return Vec::new();
+        }
+        let below = below.into_iter();
+        (below.take_while(|at| take_original(&self.commits[*at]))).collect()
+    }
+
+    fn first_parents(&self, start: usize) -> Vec<usize> {
+        let parent = |place: &usize| {
+            let parent = self.commits[*place].parents.first()?;
+            self.places.get(parent.sha.as_str()).copied()
+        };
+        let start = Some(start).filter(|start| *start < self.commits.len());
+        let line = std::iter::successors(start, parent);
+        line.take(self.commits.len()).collect()
+    }
+
+    /// Within the range, and with the commit itself.
+    fn ancestors(&self, sha: &str) -> HashSet<usize> {
+        let (mut found, mut waiting) = (HashSet::new(), vec![sha]);
+        while let Some(sha) = waiting.pop() {
+            if let Some(&place) = self.places.get(sha)
+                && found.insert(place)
+            {
+                waiting.extend(self.commits[place].parents.iter().map(|it| it.sha.as_str()));
+            }
+        }
+        found
+    }
+
+    fn into_changes(self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (place, commit) in self.commits.iter().enumerate() {
+            match (self.pulls.get(&place), self.owners.get(&place)) {
+                (Some(Some(pull)), _) => {
+                    let members = (self.commits.iter().enumerate())
+                        .filter(|(at, _)| self.owners.get(at) == Some(&place))
+                        .map(|(_, member)| member);
+                    let members: Vec<&Commit> = members.collect();
+                    changes.push(Change::of_pull(self.repo.name, pull, commit, &members));
+                }
+                (_, Some(_)) => {}
+                // Its author only joined other people's commits, which are listed.
+                _ if commit.is_merge() && self.commits.len() > 1 => {}
+                (answer, None) => changes.push(Change {
+                    pull_is_unknown: answer.is_none(),
+                    ..Change::of_commit(self.repo.name, commit)
+                }),
+            }
+        }
+        changes
+    }
+}

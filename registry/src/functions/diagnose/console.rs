@@ -1,0 +1,285 @@
+//! Cuts the cause of a failure out of a console log, by the tags that the agent puts on each line.
+
+use std::{collections::VecDeque, sync::LazyLock};
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::functions::{change::excerpt, text::readable};
+
+const MOST_LAST_LINES: usize = 120;
+const MOST_ERROR_LINES: usize = 24;
+const MOST_LINE_BYTES: usize = 1000;
+const MOST_LATER_FAILURES: usize = 3;
+
+/// The server appends this by itself, with no tag and no line end.
+const TIMEOUT_START: &str = "Go cancelled this job as it has ";
+const TIMEOUT_END: &str = "minute(s)";
+
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)(error|exception)\b|\berr!|\b(fail|failed|failure|fatal|panic|panicked|traceback|denied|refused",
+        r"|timed out|not found|no such|cannot|can't|could not|undefined|killed|segmentation fault)\b",
+    ))
+});
+static ALL_IS_WELL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)\b0 (error|fail)|failures: 0, errors: 0|\b(passed|ok)\s*(\[.*)?$|^\W*(pass|ok|warn(ing)?)\b|-Werror",
+    )
+});
+
+pub(super) fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is fixed, and tested")
+}
+
+/// Where a job went wrong.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Phase {
+    Task,
+    Checkout,
+    ArtifactUpload,
+    Timeout,
+    Cancelled,
+    OutsideTasks,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Line {
+    pub number: usize,
+    pub text: String,
+}
+
+/// The output of one task, or of what comes before or after the tasks.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Section {
+    pub command: Option<String>,
+    pub exit_code: Option<i64>,
+    pub last_lines: VecDeque<Line>,
+    /// The first and the last lines that read like errors.
+    pub error_lines: VecDeque<Line>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Console {
+    pub phase: Phase,
+    pub section: Section,
+    pub agent: Option<String>,
+    /// GoCD's own words for a timeout.
+    pub timeout: Option<String>,
+    /// The commands of tasks that failed afterwards.
+    pub later_failures: Vec<String>,
+}
+
+/// Takes a log of any length line by line, in constant memory.
+#[derive(Default)]
+pub(super) struct Reader {
+    lines: usize,
+    running: Option<Section>,
+    failed: Option<Section>,
+    cancelled: Option<Section>,
+    outside: Section,
+    /// What `outside` holds the output of.
+    step: Phase,
+    upload_failed: bool,
+    console: Console,
+}
+
+impl Section {
+    fn push(&mut self, number: usize, text: &str) {
+        let text = readable(text.as_bytes());
+        let text = text.trim_end();
+        if text.is_empty() {
+            return;
+        }
+        let text = match text.len() > MOST_LINE_BYTES {
+            true => excerpt(text, MOST_LINE_BYTES),
+            false => text.to_owned(),
+        };
+        let line = Line { number, text };
+        if ERROR.is_match(&line.text) && !ALL_IS_WELL.is_match(&line.text) {
+            if self.error_lines.len() == MOST_ERROR_LINES {
+                self.error_lines.remove(MOST_ERROR_LINES / 2);
+            }
+            self.error_lines.push_back(line.clone());
+        }
+        if self.last_lines.len() == MOST_LAST_LINES {
+            self.last_lines.pop_front();
+        }
+        self.last_lines.push_back(line);
+    }
+}
+
+impl Reader {
+    pub fn push(&mut self, mut line: &str) {
+        self.lines += 1;
+        if line.starts_with(TIMEOUT_START) {
+            let end = line.find(TIMEOUT_END).map(|at| at + TIMEOUT_END.len());
+            let (notice, rest) = line.split_at(end.unwrap_or(line.len()));
+            self.console.timeout = Some(excerpt(notice, MOST_LINE_BYTES));
+            line = rest;
+        }
+        let (tag, text) = tagged(line);
+        match tag {
+            // A job that was rescheduled starts again in the same log.
+            "##" if text.starts_with("[go] Job Started") => {
+                *self = Self {
+                    lines: self.lines,
+                    ..Self::default()
+                };
+            }
+            "##" if text.starts_with("[go] Start to build") => self.begin(Phase::OutsideTasks),
+            "pr" if text.starts_with("[go] Start to prepare") => {
+                let agent = text
+                    .split_once(" on ")
+                    .and_then(|(_, on)| on.split_once(" ["));
+                self.console.agent = agent.map(|(host, _)| excerpt(host, 100));
+            }
+            "pr" if text.starts_with("[go] Start to update materials") => {
+                self.begin(Phase::Checkout);
+            }
+            "pr" if text.contains(" environment variable '") => {}
+            "ar" if self.step != Phase::ArtifactUpload => self.begin(Phase::ArtifactUpload),
+            "!!" => self.start_task(text),
+            "?0" => self.running = None,
+            "?1" => self.fail_task(text),
+            "^C" => self.cancelled = self.running.take(),
+            "j0" | "j1" | "ex" | "!x" | "x0" | "x1" => {}
+            _ => {
+                let is_error = matches!(tag, "ae" | "&2");
+                self.upload_failed |= is_error && self.step == Phase::ArtifactUpload;
+                let section = self.running.as_mut().unwrap_or(&mut self.outside);
+                section.push(self.lines, text);
+            }
+        }
+    }
+
+    fn begin(&mut self, step: Phase) {
+        (self.step, self.outside) = (step, Section::default());
+    }
+
+    /// Each line of a command of several lines has the tag.
+    fn start_task(&mut self, text: &str) {
+        match self.running.as_mut().and_then(|task| task.command.as_mut()) {
+            Some(command) if !text.starts_with("[go] Task: ") => {
+                *command = excerpt(&format!("{command}\n{text}"), MOST_LINE_BYTES);
+            }
+            _ => {
+                let command = text.strip_prefix("[go] Task: ").unwrap_or(text);
+                self.running = Some(Section {
+                    command: Some(excerpt(command.trim_end(), MOST_LINE_BYTES)),
+                    ..Section::default()
+                });
+            }
+        }
+    }
+
+    fn fail_task(&mut self, status: &str) {
+        let mut task = self.running.take().unwrap_or_default();
+        let code = status.split_once("(exit code: ");
+        task.exit_code = code.and_then(|(_, code)| code.trim().trim_end_matches(')').parse().ok());
+        if self.failed.is_none() {
+            self.failed = Some(task);
+        } else if self.console.later_failures.len() < MOST_LATER_FAILURES {
+            self.console.later_failures.extend(task.command);
+        }
+    }
+
+    pub fn finish(self, was_cancelled: bool) -> Console {
+        let interrupted = self.cancelled.or(self.running);
+        let (phase, section) = match self.failed {
+            Some(task) => (Phase::Task, Some(task)),
+            None if self.console.timeout.is_some() => (Phase::Timeout, interrupted),
+            None if was_cancelled => (Phase::Cancelled, interrupted),
+            None if interrupted.is_some() => (Phase::Unknown, interrupted),
+            None if self.upload_failed || self.step == Phase::Checkout => (self.step, None),
+            None if self.outside.last_lines.is_empty() => (Phase::Unknown, None),
+            None => (Phase::OutsideTasks, None),
+        };
+        let mut section = section.unwrap_or(self.outside);
+        // What the agent's kill leaves is not the command's own code.
+        section.exit_code = section.exit_code.filter(|_| phase == Phase::Task);
+        Console {
+            phase,
+            section,
+            ..self.console
+        }
+    }
+}
+
+/// Splits `&1|17:13:15.756 text`. A line that the server wrote has no tag.
+fn tagged(line: &str) -> (&str, &str) {
+    match line.as_bytes() {
+        [_, _, b'|', _, _, b':', _, _, b':', _, _, b'.', _, _, _, ..] => {
+            (&line[..2], line.get(16..).unwrap_or_default())
+        }
+        _ => ("", line),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each line is a tag, a space and the text.
+    fn read(log: &[&str], was_cancelled: bool) -> Console {
+        let mut reader = Reader::default();
+        for line in log {
+            reader.push(&format!("{}|12:00:00.000{}", &line[..2], &line[2..]));
+        }
+        reader.finish(was_cancelled)
+    }
+
+    #[test]
+    fn the_first_failed_task_is_the_cause() {
+        let console = read(
+            &[
+                "!! [go] Task: sh -c \"make",
+                "!! make test\"",
+                "&1 ?1|12:00:00.000 [go] Task status: failed (1 ms) (exit code: 9)",
+                "?1 [go] Task status: failed (1 ms) (exit code: -1)",
+                "!! [go] Task: clean-up",
+                "?1 [go] Task status: failed (1 ms) (exit code: 2)",
+            ],
+            true,
+        );
+        let task = console.section;
+        assert_eq!(task.command.unwrap(), "sh -c \"make\nmake test\"");
+        assert_eq!((console.phase, task.exit_code), (Phase::Task, Some(-1)));
+        assert_eq!(console.later_failures, ["clean-up"]);
+    }
+
+    #[test]
+    fn a_rescheduled_job_is_judged_by_its_last_start() {
+        let console = read(
+            &[
+                "!! [go] Task: make",
+                "?1 [go] Task status: failed (1 ms)",
+                "## [go] Job Started: today",
+                "pr [go] Start to update materials.",
+                "pe fatal: no such host",
+            ],
+            false,
+        );
+        assert_eq!(console.phase, Phase::Checkout);
+        assert_eq!(console.section.last_lines[0].number, 5);
+    }
+
+    #[test]
+    fn a_long_task_keeps_its_first_error_and_its_last_lines() {
+        let mut log = vec![
+            "!! [go] Task: make",
+            "&2 a.c:3: error: first",
+            "&1 0 errors",
+        ];
+        log.extend(["&2 error: again"; 5000]);
+        let task = read(&log, false).section;
+        assert_eq!(task.error_lines[0].text, "a.c:3: error: first");
+        assert_eq!(task.error_lines[1].text, "error: again");
+        let kept = (task.error_lines.len(), task.last_lines.len());
+        assert_eq!(kept, (MOST_ERROR_LINES, MOST_LAST_LINES));
+    }
+}

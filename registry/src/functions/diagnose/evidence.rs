@@ -1,0 +1,229 @@
+//! What one failed job left behind: its console log and its test reports.
+
+use forgeline_sdk::{ErrorKind, gocd::types::ArtifactEntry};
+use futures_util::TryStreamExt;
+
+use super::{
+    console::{Console, Reader},
+    junit::{FailedTest, failed_tests},
+};
+use crate::{
+    failure::{Failure, Result},
+    functions::{
+        change::{Reads, Run},
+        locator::Locator,
+        question::{Unchecked, counted, in_parallel},
+    },
+};
+
+const MOST_REPORT_BYTES: usize = 16 << 20;
+const MOST_TESTS_KEPT: usize = 200;
+
+/// XML that builds commonly publish, and that holds no test results.
+const OTHER_XML: [&str; 9] = [
+    "pom",
+    "coverage",
+    "cobertura",
+    "jacoco",
+    "clover",
+    "checkstyle",
+    "spotbugs",
+    "bom",
+    "maven-metadata",
+];
+
+/// A job that failed or was cancelled.
+#[derive(Clone)]
+pub(super) struct Job {
+    pub run: Run,
+    pub stage: String,
+    pub attempt: i64,
+    pub name: String,
+    pub was_cancelled: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Evidence {
+    /// `None` if the log was not read.
+    pub console: Option<Console>,
+    pub tests: Vec<FailedTest>,
+    /// With those that were not kept.
+    pub test_count: usize,
+}
+
+impl Job {
+    pub fn locator(&self) -> Locator {
+        let run = Locator::of_run(&self.run.name, self.run.counter);
+        run.stage(&self.stage, self.attempt).job(&self.name)
+    }
+
+    /// Reads at most `most_reports` reports.
+    pub async fn evidence(
+        &self,
+        reads: &Reads<'_>,
+        unchecked: &Unchecked,
+        most_reports: usize,
+    ) -> Evidence {
+        let place = self.locator();
+        let (console, paths) = tokio::join!(self.console(reads), self.report_paths(reads));
+        let console = unchecked.ok(format!("The log of {place}"), console);
+        let paths = unchecked.ok(format!("The test reports of {place}"), paths);
+        let mut paths = paths.unwrap_or_default();
+        if paths.len() > most_reports {
+            likeliest_first(&mut paths, console.as_ref());
+            let rest = counted(paths.split_off(most_reports).len(), "more XML file");
+            unchecked.note(format!(
+                "{rest} of {place}: {most_reports} were read, first those that its log names."
+            ));
+        }
+        let reports = in_parallel(paths.iter().map(|path| self.report(reads, path))).await;
+        let mut evidence = Evidence {
+            console,
+            ..Evidence::default()
+        };
+        let mut seen = std::collections::HashSet::new();
+        for (path, report) in paths.iter().zip(reports) {
+            let tests = unchecked.ok(format!("The report {path} of {place}"), report);
+            // A merged report repeats the tests of the others.
+            let tests = tests.into_iter().flatten();
+            (evidence.tests)
+                .extend(tests.filter(|it| seen.insert((it.suite.clone(), it.name.clone()))));
+        }
+        evidence.test_count = evidence.tests.len();
+        evidence.tests.truncate(MOST_TESTS_KEPT);
+        evidence
+    }
+
+    async fn console(&self, reads: &Reads<'_>) -> Result<Console> {
+        let _turn = reads.gocd_turn().await;
+        let request = (reads.cx.gocd()?.get_console_log())
+            .pipeline_name(&self.run.name)
+            .pipeline_counter(self.run.counter.to_string())
+            .stage_name(&self.stage)
+            .stage_counter(self.attempt.to_string())
+            .job_name(&self.name);
+        let mut reader = Reader::default();
+        match request.send().await {
+            // It was cancelled before an agent took it.
+            Err(error) if error.kind() == ErrorKind::NotFound && self.was_cancelled => {}
+            reply => {
+                let mut lines = reply?.into_stream().lines();
+                while let Some(line) = lines.try_next().await? {
+                    reader.push(&line);
+                }
+            }
+        }
+        Ok(reader.finish(self.was_cancelled))
+    }
+
+    async fn report_paths(&self, reads: &Reads<'_>) -> Result<Vec<String>> {
+        let mut paths = Vec::new();
+        if self.was_cancelled {
+            return Ok(paths);
+        }
+        let _turn = reads.gocd_turn().await;
+        let request = (reads.cx.gocd()?.list_artifacts())
+            .pipeline_name(&self.run.name)
+            .pipeline_counter(self.run.counter.to_string())
+            .stage_name(&self.stage)
+            .stage_counter(self.attempt.to_string())
+            .job_name(&self.name);
+        match request.send().await {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            reply => collect_reports(&reply?.decode().await?, "", &mut paths),
+        }
+        Ok(paths)
+    }
+
+    async fn report(&self, reads: &Reads<'_>, path: &str) -> Result<Vec<FailedTest>> {
+        let _turn = reads.gocd_turn().await;
+        let request = (reads.cx.gocd()?.get_artifact())
+            .pipeline_name(&self.run.name)
+            .pipeline_counter(self.run.counter.to_string())
+            .stage_name(&self.stage)
+            .stage_counter(self.attempt.to_string())
+            .job_name(&self.name)
+            .path(path);
+        let (mut chunks, mut bytes) = (request.send().await?.into_stream(), Vec::new());
+        while let Some(chunk) = chunks.try_next().await? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > MOST_REPORT_BYTES {
+                let most = MOST_REPORT_BYTES >> 20;
+                return Err(Failure::refused(format!("It is over {most} MiB.")));
+            }
+        }
+        failed_tests(&bytes)
+            .map_err(|error| Failure::unavailable(format!("It is not readable XML: {error}.")))
+    }
+}
+
+fn collect_reports(entries: &[ArtifactEntry], folder: &str, paths: &mut Vec<String>) {
+    for entry in entries {
+        let path = format!("{folder}{}", entry.name);
+        collect_reports(&entry.files, &format!("{path}/"), paths);
+        let name = entry.name.to_lowercase();
+        let stem = name.strip_suffix(".xml").or(name.strip_suffix(".trx"));
+        if entry.type_.as_str() == "file" && stem.is_some_and(|stem| !OTHER_XML.contains(&stem)) {
+            paths.push(path);
+        }
+    }
+}
+
+/// Maven and Gradle write a report for each class, and name the failed classes in their output.
+fn likeliest_first(paths: &mut [String], console: Option<&Console>) {
+    let text = |errors: bool| {
+        let sections = console.iter().map(|console| &console.section);
+        let lines = sections.flat_map(|it| {
+            if errors {
+                &it.error_lines
+            } else {
+                &it.last_lines
+            }
+        });
+        lines
+            .map(|line| line.text.as_str())
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    let (errors, last) = (text(true), text(false));
+    paths.sort_by_cached_key(|path| {
+        let class = path.rsplit(['/', '.', '-']).nth(1).unwrap_or_default();
+        let is_in = |text: &str| class.len() > 3 && super::rank::has_word(text, class);
+        let lower = path.to_lowercase();
+        let is_of_tests = ["test", "junit", "surefire"]
+            .iter()
+            .any(|it| lower.contains(it));
+        (!is_in(&errors), !is_in(&last), !is_of_tests)
+    });
+}
+
+impl Evidence {
+    /// Whether `earlier` already shows this failure. `None` if either log is missing.
+    pub fn is_shown_by(&self, earlier: &Self) -> Option<bool> {
+        let (now, then) = self.console.as_ref().zip(earlier.console.as_ref())?;
+        if !self.tests.is_empty() {
+            let failed_then = |test: &FailedTest| {
+                let mut tests = earlier.tests.iter();
+                tests.any(|it| (&it.suite, &it.name) == (&test.suite, &test.name))
+            };
+            return Some(self.tests.iter().all(failed_then));
+        }
+        let (phase, now, then) = (now.phase == then.phase, &now.section, &then.section);
+        let error_then = |text: &str| then.error_lines.iter().any(|it| alike(&it.text, text));
+        let same_words = match (now.error_lines.front(), now.last_lines.back()) {
+            (Some(first), _) => error_then(&first.text),
+            (None, Some(last)) => then.last_lines.iter().any(|it| alike(&it.text, &last.text)),
+            (None, None) => true,
+        };
+        Some(phase && now.command == then.command && same_words)
+    }
+}
+
+/// Equal but for times, counters and hashes.
+pub(super) fn alike(a: &str, b: &str) -> bool {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        let words = text.split(|letter: char| !letter.is_alphanumeric());
+        words.filter(|word| !word.is_empty() && !word.contains(|it: char| it.is_ascii_digit()))
+    }
+    words(a).eq(words(b))
+}

@@ -1,0 +1,240 @@
+//! `diagnose_pipeline`: why a run is red, and whose change it may have been.
+
+mod answer;
+mod console;
+mod evidence;
+mod junit;
+mod rank;
+mod streak;
+mod subject;
+mod suspects;
+mod verdict;
+
+use forgeline_sdk::gocd::types::StageInstance;
+
+use self::{
+    answer::Diagnosis,
+    console::Phase,
+    evidence::{Evidence, Job},
+    rank::Clues,
+    streak::{Streak, passes_on_same_revisions, red_since},
+    suspects::{Case, Inquiry, Onset, Window, inquire},
+};
+use super::{
+    change::{Reads, Run, RunBrief, built_from, pipeline_named},
+    locator::Locator,
+    question::{counted, in_parallel},
+};
+use crate::{context::Context, expanded::arguments::DiagnosePipeline, failure::Result};
+
+const MOST_JOBS_READ: usize = 24;
+/// Shared among the failed jobs, each of which gets at least two.
+const MOST_REPORTS: usize = 40;
+/// Jobs that began to fail in different runs have different suspects.
+const MOST_ONSETS: usize = 3;
+
+/// All that was found, before it is cut to fit an answer.
+struct Findings {
+    run: RunBrief,
+    /// The latest run, when it is under way and the one before it was diagnosed instead.
+    under_way: Option<RunBrief>,
+    jobs: Vec<Finding>,
+    stages: Vec<StageInstance>,
+    /// Of the job that has failed for longest.
+    last_green: Option<RunBrief>,
+    first_red: Option<RunBrief>,
+    history_is_open: bool,
+    /// An earlier start of the red, at another job or stage.
+    red_since: Option<i64>,
+    same_revisions: Vec<Locator>,
+    inquiry: Inquiry,
+}
+
+struct Finding {
+    job: Job,
+    evidence: Evidence,
+    failing_since: Option<i64>,
+}
+
+impl Finding {
+    fn phase(&self) -> Phase {
+        (self.evidence.console.as_ref()).map_or(Phase::Unknown, |console| console.phase)
+    }
+
+    /// Someone stopped it, which says nothing of the code.
+    fn was_only_cancelled(&self) -> bool {
+        self.job.was_cancelled && matches!(self.phase(), Phase::Cancelled | Phase::Unknown)
+    }
+}
+
+pub(crate) async fn diagnose(cx: &Context<'_>, given: DiagnosePipeline) -> Result<Diagnosis> {
+    let reads = Reads::new(cx);
+    let place = pipeline_named(&reads, &given.name).await?;
+    let place = place.with_counter(given.counter)?;
+    let Some(run) = reads.run_or_latest(&place.pipeline, place.counter).await? else {
+        return Ok(verdict::never_ran(cx, &place.pipeline));
+    };
+    let mut run = subject::at_attempt(&reads, run, &place).await?;
+    let mut brief = RunBrief::of(&reads, &run).await;
+    let recent = reads.recent(&run.name).await?;
+    let earlier_failure = subject::standing_failure(&recent, &run)
+        .filter(|_| place.counter.is_none() && !subject::has_failed_job(&run));
+    let mut under_way = None;
+    // A pipeline that has just started again is still red to whoever asks.
+    if let Some(earlier) = earlier_failure.filter(|_| brief.state.is_active()) {
+        run = earlier.clone();
+        under_way = Some(std::mem::replace(
+            &mut brief,
+            RunBrief::of(&reads, &run).await,
+        ));
+    }
+    let jobs = subject::jobs(&run, &place);
+    if jobs.is_empty() {
+        return Ok(verdict::not_red(cx, &run, brief, earlier_failure));
+    }
+    let findings = Findings {
+        under_way,
+        ..Box::pin(investigate(&reads, &run, brief, jobs)).await
+    };
+    Ok(answer::fitted(cx, &findings, &reads.unchecked.into_list()))
+}
+
+async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Job>) -> Findings {
+    let read = &jobs[..jobs.len().min(MOST_JOBS_READ)];
+    if read.len() < jobs.len() {
+        let rest = counted(jobs.len() - read.len(), "more job");
+        (reads.unchecked).note(format!(
+            "The logs of {rest}: give a job's locator as `name`."
+        ));
+    }
+    let most_reports = (MOST_REPORTS / read.len()).max(2);
+    let evidence = read
+        .iter()
+        .map(|job| job.evidence(reads, &reads.unchecked, most_reports));
+    // The history comes first, so that its requests do not queue behind the logs.
+    let (past, stages, evidence) = tokio::join!(
+        Box::pin(Past::read(reads, run, read)),
+        stages(reads, &jobs),
+        in_parallel(evidence)
+    );
+    let evidence = evidence
+        .into_iter()
+        .chain(std::iter::repeat_with(Evidence::default));
+    let finding = |(job, evidence): (Job, Evidence)| {
+        let streak = past
+            .streaks
+            .iter()
+            .find(|it| it.last().is_instance_of(&job));
+        Finding {
+            failing_since: streak.map(|streak| streak.first().run.counter),
+            job,
+            evidence,
+        }
+    };
+    let mut jobs: Vec<Finding> = jobs.into_iter().zip(evidence).map(finding).collect();
+    jobs.sort_by_key(Finding::was_only_cancelled);
+    let failures = || jobs.iter().filter(|it| !it.was_only_cancelled());
+    let case = |(place, onset): (usize, Onset)| {
+        let streak = &past.streaks[place];
+        let now = failures().find(|it| it.job.locator() == streak.last().locator())?;
+        let now = &now.evidence;
+        Some(Case { streak, onset, now })
+    };
+    let cases: Vec<Case<'_>> = past.onsets.into_iter().filter_map(case).collect();
+    let oldest = cases.first().map(|case| case.streak);
+    let clues = Clues::of(failures().map(|it| &it.evidence));
+    let later = past.later.filter(|_| oldest.is_some());
+    let mut inquiry = Box::pin(inquire(reads, cases, later, &clues)).await;
+    let green = oldest.and_then(|streak| streak.last_green.as_ref());
+    let first_red = oldest.map(|streak| &streak.first().run);
+    if let (None, Some(first_red)) = (green, first_red) {
+        inquiry.materials.extend(built_from(reads, first_red));
+    }
+    let failed: Vec<Job> = failures().map(|it| it.job.clone()).collect();
+    let greens: Vec<Run> = green.into_iter().cloned().collect();
+    let recent = reads.recent(&run.name).await.unwrap_or_default();
+    let red_since = first_red.and_then(|first| Some(red_since(&recent, first)?.counter));
+    let brief_of = async |run: Option<&Run>| match run {
+        Some(run) => Some(RunBrief::of(reads, run).await),
+        None => None,
+    };
+    Findings {
+        run: brief,
+        under_way: None,
+        stages,
+        last_green: brief_of(green).await,
+        first_red: brief_of(first_red).await,
+        history_is_open: oldest.is_some_and(|streak| streak.is_open),
+        red_since,
+        same_revisions: passes_on_same_revisions(reads, &failed, &greens).await,
+        inquiry,
+        jobs,
+    }
+}
+
+/// What the runs before this one say.
+struct Past {
+    /// Oldest first.
+    streaks: Vec<Streak>,
+    /// Each with its streak's place.
+    onsets: Vec<(usize, Onset)>,
+    later: Option<Window>,
+}
+
+impl Past {
+    async fn read(reads: &Reads<'_>, run: &Run, jobs: &[Job]) -> Self {
+        let mut streaks: Vec<Streak> = Vec::new();
+        // Beside a job that failed, one that was cancelled is only a consequence.
+        let all_cancelled = jobs.iter().all(|job| job.was_cancelled);
+        for job in jobs
+            .iter()
+            .filter(|job| all_cancelled || !job.was_cancelled)
+        {
+            if !streaks.iter().any(|it| it.last().is_instance_of(job)) {
+                streaks.push(Streak::of(reads, job).await);
+            }
+        }
+        let span = |streak: &Streak| {
+            let green = streak.last_green.as_ref().map(|run| run.counter);
+            (streak.first().run.counter, green)
+        };
+        streaks.sort_by_key(span);
+        let mut places: Vec<usize> = (0..streaks.len()).collect();
+        places.dedup_by_key(|place| span(&streaks[*place]));
+        if places.len() > MOST_ONSETS {
+            let rest = places.split_off(MOST_ONSETS).into_iter();
+            for job in rest.map(|place| streaks[place].last().locator()) {
+                let note = format!("The suspects for {job}: give its locator as `name`.");
+                reads.unchecked.note(note);
+            }
+        }
+        let newest = places.last().map(|place| &streaks[*place].first().run);
+        let later = async {
+            let from = newest.filter(|from| from.counter < run.counter)?;
+            Some(Window::read(reads, from, run).await)
+        };
+        let onsets = in_parallel(
+            places
+                .iter()
+                .map(|place| Onset::of(reads, &streaks[*place])),
+        );
+        let (onsets, later) = tokio::join!(onsets, later);
+        Self {
+            onsets: places.into_iter().zip(onsets).collect(),
+            streaks,
+            later,
+        }
+    }
+}
+
+/// For when each job ended, and who cancelled it.
+async fn stages(reads: &Reads<'_>, jobs: &[Job]) -> Vec<StageInstance> {
+    let mut firsts: Vec<&Job> = jobs.iter().collect();
+    firsts.sort_by_key(|job| &job.stage);
+    firsts.dedup_by_key(|job| &job.stage);
+    let fetches = firsts
+        .iter()
+        .map(|job| reads.attempt(&job.run, &job.stage, job.attempt));
+    let stages = in_parallel(fetches).await.into_iter();
+    (stages.filter_map(|stage| reads.unchecked.ok("When the jobs ended", stage))).collect()
+}

@@ -1,0 +1,183 @@
+//! The changes that came between a job's last pass and its failure, likeliest first.
+
+use std::cmp::Reverse;
+
+use super::{
+    evidence::Evidence,
+    rank::{Clues, Tie},
+    streak::Streak,
+};
+use crate::functions::{
+    change::{Change, Difference, Moved, Reads, Repo, Run, between},
+    question::in_parallel,
+};
+
+const MOST_LATE_LOOKUPS: usize = 5;
+
+pub(super) struct Ranked {
+    pub change: Change,
+    pub tie: Tie,
+    pub why: String,
+    /// The run in which it first failed.
+    pub run: i64,
+    pub removed: bool,
+}
+
+/// What came between two runs.
+pub(super) struct Window {
+    pub from: Run,
+    pub to: Run,
+    pub difference: Difference,
+}
+
+/// What the history says of one streak before its last failure is read.
+pub(super) struct Onset {
+    pub window: Option<Window>,
+    /// What its first failure looked like, if that is not the one asked about.
+    pub first_failure: Option<Evidence>,
+}
+
+#[derive(Default)]
+pub(super) struct Inquiry {
+    pub suspects: Vec<Ranked>,
+    pub materials: Vec<Moved>,
+    /// What came when it was already failing.
+    pub later: Vec<Change>,
+    /// A streak's first run, and the later one since which it fails as it does now.
+    pub changed_failure: Option<(i64, i64)>,
+    pub is_partial: bool,
+}
+
+impl Window {
+    pub async fn read(reads: &Reads<'_>, from: &Run, to: &Run) -> Self {
+        Self {
+            from: from.clone(),
+            to: to.clone(),
+            difference: Box::pin(between(reads, from, to, true)).await,
+        }
+    }
+}
+
+impl Onset {
+    pub async fn of(reads: &Reads<'_>, streak: &Streak) -> Self {
+        let window = async {
+            let green = streak.last_green.as_ref()?;
+            Some(Window::read(reads, green, &streak.first().run).await)
+        };
+        let first_failure = async {
+            match streak.failures.len() {
+                1 => None,
+                _ => Some(streak.probe(reads, 0).await),
+            }
+        };
+        let (window, first_failure) = tokio::join!(window, first_failure);
+        Self {
+            window,
+            first_failure,
+        }
+    }
+}
+
+/// A streak, how it began, and what its last failure shows.
+pub(super) struct Case<'a> {
+    pub streak: &'a Streak,
+    pub onset: Onset,
+    pub now: &'a Evidence,
+}
+
+/// `later` is from the newest first failure among the cases to the run asked about.
+pub(super) async fn inquire(
+    reads: &Reads<'_>,
+    cases: Vec<Case<'_>>,
+    mut later: Option<Window>,
+    clues: &Clues,
+) -> Inquiry {
+    let mut inquiry = Inquiry::default();
+    // The nearer to the present failure, the earlier in this list.
+    let mut windows: Vec<Window> = Vec::new();
+    for Case { streak, onset, now } in cases {
+        let (first, last) = (&streak.first().run, &streak.last().run);
+        match onset.first_failure.map(|first| now.is_shown_by(&first)) {
+            None | Some(Some(true)) => {}
+            Some(None) => reads.unchecked.note(format!(
+                "Whether {} failed in the same way: a log could not be read.",
+                streak.first().locator()
+            )),
+            // The first failure was another, which may have hidden this one or been mended since.
+            Some(Some(false)) => {
+                let (other, same) = streak.bisect(reads, now).await;
+                let (other, same) = (&streak.failures[other].run, &streak.failures[same].run);
+                let (began, hidden, rest) = tokio::join!(
+                    Window::read(reads, other, same),
+                    Window::read(reads, first, other),
+                    Window::read(reads, same, last),
+                );
+                windows.extend([began, hidden]);
+                inquiry
+                    .changed_failure
+                    .get_or_insert((first.counter, same.counter));
+                later = later.map(|it| {
+                    if it.from.counter < same.counter {
+                        rest
+                    } else {
+                        it
+                    }
+                });
+            }
+        }
+        windows.extend(onset.window);
+    }
+    for Window { to, difference, .. } in windows {
+        inquiry.is_partial |= difference.is_partial;
+        for moved in difference.materials {
+            if !inquiry.materials.contains(&moved) {
+                inquiry.materials.push(moved);
+            }
+        }
+        let added = difference.added.into_iter().map(|change| (change, false));
+        for (change, removed) in added.chain(difference.removed.into_iter().map(|it| (it, true))) {
+            if !inquiry.suspects.iter().any(|it| it.change.is(&change)) {
+                inquiry
+                    .suspects
+                    .push(ranked(change, to.counter, removed, clues));
+            }
+        }
+    }
+    // A bare merge, which only GoCD's own list has, is nobody's work.
+    let key = |it: &Ranked| (it.change.author.is_none(), Reverse(it.tie), it.removed);
+    inquiry.suspects.sort_by_key(key);
+    let unnamed = inquiry.suspects.iter_mut().take(MOST_LATE_LOOKUPS);
+    in_parallel(unnamed.map(|suspect| name_pull(reads, &mut suspect.change))).await;
+    inquiry.later = later.map(|it| it.difference.added).unwrap_or_default();
+    let suspects = &inquiry.suspects;
+    (inquiry.later).retain(|change| !suspects.iter().any(|it| it.change.is(change)));
+    inquiry
+}
+
+fn ranked(change: Change, run: i64, removed: bool, clues: &Clues) -> Ranked {
+    let best = change.files.as_deref().and_then(|files| clues.best(files));
+    let (tie, file) = best.unwrap_or((Tie::Unknown, ""));
+    let why = match removed {
+        true => format!("the failed run lacks it, and {}", tie.reason(file)),
+        false => tie.reason(file),
+    };
+    Ranked {
+        change,
+        tie,
+        why,
+        run,
+        removed,
+    }
+}
+
+/// In a long range, the ranking can bring up a commit whose pull request was not looked up.
+async fn name_pull(reads: &Reads<'_>, change: &mut Change) {
+    if change.pull_is_unknown
+        && let Ok(name) = change.repository.clone().try_into()
+        && let Ok(Some(pull)) = (Repo { reads, name: &name })
+            .pull_merged_as(&change.commit)
+            .await
+    {
+        change.take_from(&pull);
+    }
+}

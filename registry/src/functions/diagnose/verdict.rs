@@ -1,0 +1,366 @@
+//! A diagnosis in a few sentences, and the calls to make after it.
+
+use serde_json::json;
+
+use super::{Finding, Findings, answer::Diagnosis, console::Phase, rank::Tie};
+use crate::{
+    context::Context,
+    functions::{
+        change::{Run, RunBrief, excerpt},
+        locator::Locator,
+        question::{Next, counted, listed, offered},
+        run::{State, attempt},
+    },
+};
+
+const MOST_QUOTED_BYTES: usize = 160;
+
+fn explain_blocked(pipeline: &str, why: &str) -> Next {
+    Next::new("explain_blocked", json!({ "name": pipeline }), why)
+}
+
+pub(super) fn never_ran(cx: &Context<'_>, pipeline: &str) -> Diagnosis {
+    Diagnosis {
+        verdict: format!("{pipeline} has never run, so nothing has failed."),
+        next: offered(
+            cx,
+            vec![explain_blocked(pipeline, "Why it does not start.")],
+        ),
+        ..Diagnosis::default()
+    }
+}
+
+pub(super) fn not_red(
+    cx: &Context<'_>,
+    run: &Run,
+    brief: RunBrief,
+    earlier_failure: Option<&Run>,
+) -> Diagnosis {
+    let mut verdict = format!(
+        "No job of {} has failed: {}.",
+        brief.locator,
+        brief.clause()
+    );
+    let mut next = Vec::new();
+    let diagnose = |place: Locator, why| {
+        Next::new(
+            "diagnose_pipeline",
+            json!({ "name": place.to_string() }),
+            why,
+        )
+    };
+    if let Some(earlier) = earlier_failure {
+        verdict += &format!(
+            " But run {} failed at a stage that no run has passed since.",
+            earlier.counter
+        );
+        next.push(diagnose(
+            Locator::of_run(&run.name, earlier.counter),
+            "That failure.",
+        ));
+    }
+    for stage in &run.stages {
+        if let Some(attempt @ 2..) = attempt(stage) {
+            verdict += &format!(" This is attempt {attempt} of {}.", stage.name);
+            let place = Locator::of_run(&run.name, run.counter).stage(&stage.name, attempt - 1);
+            next.push(diagnose(place, "The attempt before."));
+        }
+    }
+    match brief.state {
+        State::Queued | State::Waiting => {
+            next.push(explain_blocked(&run.name, "What it waits for."))
+        }
+        State::Running | State::Preparing => {
+            let arguments = json!({ "name": run.name, "counter": run.counter });
+            next.push(Next::new("wait_for_run", arguments, "Its result."));
+        }
+        _ => {}
+    }
+    Diagnosis {
+        verdict,
+        run: Some(brief),
+        next: offered(cx, next),
+        ..Diagnosis::default()
+    }
+}
+
+pub(super) fn red(findings: &Findings) -> String {
+    let mut sentences = Vec::new();
+    if let Some(latest) = &findings.under_way {
+        sentences.push(format!(
+            "The latest run, {}, has no result yet ({}), so this is the failure before it.",
+            latest.counter,
+            latest.clause()
+        ));
+    }
+    sentences.push(what_failed(findings));
+    sentences.extend(since_when(findings));
+    sentences.extend(whose_change(findings));
+    sentences.join(" ")
+}
+
+fn what_failed(findings: &Findings) -> String {
+    let (run, first) = (&findings.run.locator, &findings.jobs[0]);
+    let stage = findings
+        .stages
+        .iter()
+        .find(|stage| stage.name == first.job.stage);
+    let by = stage.and_then(|stage| stage.cancelled_by.as_ref());
+    let by = by.map(|user| format!(" by {user}")).unwrap_or_default();
+    let failures = findings.jobs.iter().filter(|it| !it.was_only_cancelled());
+    let names: Vec<&str> = failures.map(|it| it.job.name.as_str()).collect();
+    let stage = &first.job.stage;
+    let which = match names.len() {
+        0 => return format!("{run} was cancelled{by} at {stage}; no job had failed."),
+        1 => "job".to_owned(),
+        count => format!("{count} jobs failed ({}). Job", listed(&names, 4)),
+    };
+    let state = match findings.run.state {
+        State::Failing => format!("is still running, and already failing at {stage}"),
+        State::Cancelled if !first.job.was_cancelled => {
+            format!("was cancelled{by} after a failure at {stage}")
+        }
+        State::Cancelled => format!("was cancelled{by} at {stage}"),
+        _ => format!("failed at {stage}"),
+    };
+    format!("{run} {state}: {which} {} {}.", first.job.name, how(first))
+}
+
+fn how(finding: &Finding) -> String {
+    let Some(console) = &finding.evidence.console else {
+        return format!(
+            "failed, and its log could not be read{}",
+            tests(finding).unwrap_or_default()
+        );
+    };
+    let section = &console.section;
+    let quoted = |text: &str| excerpt(text.trim(), MOST_QUOTED_BYTES);
+    let command = section.command.as_deref().map(quoted);
+    let during = command
+        .as_ref()
+        .map(|it| format!(" during `{it}`"))
+        .unwrap_or_default();
+    let what = match (console.phase, section.exit_code) {
+        (Phase::Task, Some(code)) => {
+            format!("exited with {code} from `{}`", command.unwrap_or_default())
+        }
+        (Phase::Task, None) => format!("failed in `{}`", command.unwrap_or_default()),
+        (Phase::Checkout, _) => "failed to check out its materials, before any task".to_owned(),
+        (Phase::ArtifactUpload, _) => {
+            "passed its tasks, and failed to upload its artifacts".to_owned()
+        }
+        (Phase::Timeout, _) => {
+            let words = console.timeout.as_deref().unwrap_or_default();
+            return format!("timed out{during} (\"{words}\")");
+        }
+        (Phase::OutsideTasks, _) => "failed outside any task".to_owned(),
+        (Phase::Cancelled | Phase::Unknown, _) => {
+            format!("ended{during}, and its log does not say why")
+        }
+    };
+    let line = section.error_lines.front().or(section.last_lines.back());
+    let words = line.map(|line| format!(", saying \"{}\"", quoted(&line.text)));
+    what + &tests(finding).or(words).unwrap_or_default()
+}
+
+fn tests(finding: &Finding) -> Option<String> {
+    let (test, count) = (finding.evidence.tests.first()?, finding.evidence.test_count);
+    let message = test.message.lines().next().unwrap_or_default();
+    let which = match count {
+        1 => "the failed test is".to_owned(),
+        _ => format!("{count} tests failed, first"),
+    };
+    Some(format!(
+        "; {which} {} (\"{}\")",
+        test.name,
+        excerpt(message, MOST_QUOTED_BYTES)
+    ))
+}
+
+fn since_when(findings: &Findings) -> Vec<String> {
+    let Some(first) = findings.first_red.as_ref().map(|run| run.counter) else {
+        return Vec::new();
+    };
+    let mut sentences = vec![match &findings.last_green {
+        Some(green) if first == findings.run.counter => {
+            format!(
+                "This is the first red run; the last green is {}.",
+                green.counter
+            )
+        }
+        Some(green) => format!(
+            "Red since run {first}; the last green is {}.",
+            green.counter
+        ),
+        None if findings.history_is_open => {
+            format!("Red since run {first} or earlier; the last green was not found.")
+        }
+        None => format!(
+            "It has never passed (first red: run {first}), so there is no green run to compare with."
+        ),
+    }];
+    if let Some(earlier) = findings.red_since {
+        sentences.push(format!("That counts this failure alone: another job has kept the pipeline red since run {earlier}."));
+    }
+    let newer = findings
+        .jobs
+        .iter()
+        .filter(|it| it.failing_since > Some(first));
+    let newer = newer.map(|it| {
+        format!(
+            "{} since run {}",
+            it.job.name,
+            it.failing_since.unwrap_or(first)
+        )
+    });
+    let newer = listed(newer, 3);
+    if !newer.is_empty() {
+        sentences.push(format!("Failing more recently: {newer}."));
+    }
+    if let Some((first, since)) = findings.inquiry.changed_failure {
+        sentences.push(format!(
+            "Run {first} failed in another way; the present failure shows from run {since}."
+        ));
+    }
+    sentences
+}
+
+fn whose_change(findings: &Findings) -> Option<String> {
+    let (inquiry, suspects) = (&findings.inquiry, &findings.inquiry.suspects);
+    if !findings.same_revisions.is_empty() {
+        let passes = findings.same_revisions.iter().map(|place| {
+            let run = place.counter.unwrap_or_default();
+            match place
+                .attempt
+                .filter(|it| *it > 1 || run == findings.run.counter)
+            {
+                Some(attempt) => format!("run {run} (attempt {attempt})"),
+                None => format!("run {run}"),
+            }
+        });
+        return Some(format!(
+            "The same revisions passed in {}, so suspect a flaky test, the environment or the config before any commit.",
+            listed(passes, 3)
+        ));
+    }
+    let Some(top) = suspects.first() else {
+        findings.last_green.as_ref()?;
+        let moved = listed(inquiry.materials.iter().map(|it| &it.material), 3);
+        return Some(match (inquiry.is_partial, moved.is_empty()) {
+            (true, _) => format!("The changes in {moved} could not be read."),
+            (_, true) => "It went red on revisions that had passed, so suspect a flaky test, the environment or the config.".to_owned(),
+            (_, false) => format!("No new commit was found; what differs is {moved}."),
+        });
+    };
+    let at_least = if inquiry.is_partial { "At least " } else { "" };
+    let count = format!("{at_least}{}", counted(suspects.len(), "change"));
+    let is_of_machinery = |it: &Finding| {
+        let never_started = it
+            .evidence
+            .console
+            .as_ref()
+            .is_some_and(|it| it.section.command.is_none());
+        it.was_only_cancelled() || (never_started && it.phase() != Phase::ArtifactUpload)
+    };
+    if findings.jobs.iter().all(is_of_machinery) && top.tie < Tie::NamedInError {
+        return Some(format!(
+            "{count} came with it, but no task had failed, so the code is an unlikely cause."
+        ));
+    }
+    let via = (top.change.via.as_ref()).map(|run| format!(", which came through {run}"));
+    let named = format!("{}{}", top.change, via.unwrap_or_default());
+    let peers = suspects
+        .iter()
+        .filter(|it| it.tie == top.tie && it.change.author.is_some());
+    let peers: Vec<_> = peers.map(|it| &it.change).collect();
+    Some(match top.tie {
+        Tie::Documentation => format!(
+            "{count} came with it, to documentation alone, so the cause may lie outside the code."
+        ),
+        _ if suspects.len() == 1 && !inquiry.is_partial => format!(
+            "The only change, and so the likely but unproven cause, is {}{named}: {}.",
+            if top.removed { "the loss of " } else { "" },
+            top.why
+        ),
+        Tie::Unknown => format!(
+            "{count} came with it, unranked for want of their files: {}.",
+            listed(peers, 3)
+        ),
+        _ if peers.len() > 1 => format!(
+            "{count} came with it, and their files single out none; the likeliest are {}.",
+            listed(peers, 3)
+        ),
+        Tie::Code => format!(
+            "{count} came with it. The likeliest, as a guess, is {named}: no other is known to change code."
+        ),
+        _ => format!(
+            "{count} came with it. The likeliest, as a guess from their files, is {named}: {}.",
+            top.why
+        ),
+    })
+}
+
+pub(super) fn next(findings: &Findings) -> Vec<Next> {
+    let (first, run) = (&findings.jobs[0], &findings.jobs[0].job.run);
+    let mut next = Vec::new();
+    let is_flaky = !findings.same_revisions.is_empty();
+    if let Some(top) = findings.inquiry.suspects.first().filter(|_| !is_flaky) {
+        let (repository, why) = (&top.change.repository, "Read the first suspect.");
+        next.extend(
+            top.change
+                .url
+                .as_ref()
+                .map(|_| match top.change.pull_request {
+                    Some(number) => Next::new(
+                        "forgejo_pr_diff",
+                        json!({ "repository": repository, "number": number }),
+                        why,
+                    ),
+                    None => Next::new(
+                        "forgejo_commit_diff",
+                        json!({ "repository": repository, "ref": top.change.commit }),
+                        why,
+                    ),
+                }),
+        );
+    }
+    let job = &first.job;
+    if is_flaky && !job.was_cancelled {
+        let arguments = json!({ "pipeline": run.name, "pipeline_counter": run.counter, "stage": job.stage, "stage_counter": job.attempt, "dry_run": true });
+        next.push(Next::new(
+            "rerun_jobs",
+            arguments,
+            "A rerun may pass; this previews it.",
+        ));
+    }
+    let arguments = json!({
+        "pipeline": run.name, "pipeline_counter": run.counter,
+        "stage": job.stage, "stage_counter": job.attempt, "job": job.name,
+    });
+    next.push(Next::new(
+        "get_job_console_log",
+        arguments,
+        "Search the log, or read more of it.",
+    ));
+    if let Some(green) = findings
+        .last_green
+        .as_ref()
+        .filter(|_| findings.inquiry.suspects.len() > 3)
+    {
+        let arguments = json!({ "name": run.name, "from": green.counter, "to": run.counter });
+        next.push(Next::new(
+            "compare_runs",
+            arguments,
+            "Every change since the last green.",
+        ));
+    }
+    if let Some(latest) = &findings.under_way {
+        let arguments = json!({ "name": run.name, "counter": latest.counter });
+        next.push(Next::new(
+            "wait_for_run",
+            arguments,
+            "Whether the latest run mends it.",
+        ));
+    }
+    next
+}

@@ -1,0 +1,353 @@
+//! How far a change has come in one pipeline.
+
+use super::{
+    answer::{Reach, TracedPipeline, TracedStage},
+    carrier::{Carrier, Carries},
+    graph::Node,
+};
+use crate::{
+    failure::Result,
+    functions::{
+        change::{Run, RunBrief, live, passed_every_stage, short},
+        question::{in_parallel, listed},
+        run::{State, find_stage, has_passed, iso, scheduled_millis, stage_locator},
+    },
+};
+
+/// Between the clocks of the committer and of GoCD.
+const CLOCK_SKEW_MILLIS: i64 = 60 * 60 * 1000;
+const MOST_RECENT_RUNS: usize = 10;
+
+pub(super) struct Followed {
+    pub traced: TracedPipeline,
+    /// The runs seen to carry the change, newest first.
+    pub runs: Vec<Run>,
+    /// The inputs of the reported run that were built without it.
+    pub lacking: Vec<String>,
+    /// Whether runs older than `runs` may carry it too.
+    first_is_open: bool,
+}
+
+pub(super) struct Follower<'a> {
+    pub carrier: Carrier<'a>,
+    pub made_at: Option<i64>,
+    /// Whether the trace is small enough to search old runs for each pipeline's first.
+    pub searches_far: bool,
+}
+
+impl Follower<'_> {
+    /// `earlier` holds the pipelines that feed this one.
+    pub async fn follow(&self, node: &Node, earlier: &[Followed]) -> Followed {
+        let mut followed = Followed::new(node);
+        let feeders = node.upstream.iter().filter_map(|(name, stage)| {
+            Some((
+                earlier.iter().find(|it| it.traced.name == *name)?,
+                stage.as_str(),
+            ))
+        });
+        let feeders: Vec<(&Followed, &str)> = feeders.collect();
+        let may_pass_it_on = |(feeder, _): &(&Followed, &str)| {
+            !feeder.runs.is_empty() || feeder.traced.status == Reach::Unknown
+        };
+        if !node.branches.is_empty() || feeders.iter().any(may_pass_it_on) {
+            let read = self.read_runs(node, &mut followed).await;
+            let what = format!("The runs of {}", node.name);
+            if self.carrier.repo.reads.unchecked.ok(what, read).is_none() {
+                followed.say(Reach::Unknown, "Its runs could not be read".to_owned());
+            }
+        }
+        if followed.traced.status == Reach::NotReached {
+            self.explain_absence(node, &feeders, &mut followed).await;
+        }
+        followed
+    }
+
+    async fn read_runs(&self, node: &Node, followed: &mut Followed) -> Result<()> {
+        let (carrier, reads) = (&self.carrier, self.carrier.repo.reads);
+        let mut recent = reads.recent(&node.name).await?;
+        recent.truncate(MOST_RECENT_RUNS);
+        let Some(latest) = recent.first().cloned() else {
+            return Ok(());
+        };
+        let is_new_enough = |run: &&Run| {
+            let times = run.scheduled_date.zip(self.made_at);
+            run.counter == latest.counter
+                || times.is_none_or(|(run, made)| run >= made - CLOCK_SKEW_MILLIS)
+        };
+        let mut runs: Vec<Run> = recent.iter().filter(is_new_enough).cloned().collect();
+        let mut answers = in_parallel(runs.iter().map(|run| carrier.run(run))).await;
+        if answers.contains(&Carries::Yes) || answers.contains(&Carries::Unknown) {
+            let live = live(reads, &node.name).await?;
+            // The live run matters whatever its age, and a commit's date can lie.
+            let oldest = runs
+                .last()
+                .filter(|_| answers.last() == Some(&Carries::Yes));
+            let mut more = live.iter().cloned().collect::<Vec<_>>();
+            if let Some(oldest) = oldest {
+                more.extend(self.first_with_it(oldest, followed).await?);
+            }
+            for run in more {
+                if !runs.iter().any(|known| known.counter == run.counter) {
+                    answers.push(carrier.run(&run).await);
+                    runs.push(run);
+                }
+            }
+            let answer = |run: &Run| {
+                let place = runs.iter().position(|it| it.counter == run.counter);
+                place.map_or(Carries::Unknown, |place| answers[place])
+            };
+            followed.runs = runs
+                .iter()
+                .filter(|run| answer(run) == Carries::Yes)
+                .cloned()
+                .collect();
+            followed.runs.sort_by_key(|run| -run.counter);
+            let live = live.map(|run| (answer(&run), run));
+            self.judge((answer(&latest), &latest), live, followed).await;
+        }
+        Ok(())
+    }
+
+    /// Given a run that carries the change: the first of the unbroken line of those that do, and
+    /// the next few as far as one that passed.
+    async fn first_with_it(&self, known: &Run, followed: &mut Followed) -> Result<Vec<Run>> {
+        let reads = self.carrier.repo.reads;
+        let (mut first, mut without, mut step) = (known.clone(), 0_i64, 1);
+        // Back in growing steps until a run lacks it, and then by halves.
+        while first.counter - without > 1 {
+            let counter = (first.counter - step).max(without.midpoint(first.counter));
+            let is_at_hand = reads
+                .recent(&known.name)
+                .await?
+                .iter()
+                .any(|it| it.counter == counter);
+            if !self.searches_far && !is_at_hand {
+                followed.first_is_open = true;
+                break;
+            }
+            let run = reads.run(&known.name, counter).await?;
+            match self.carrier.run(&run).await {
+                Carries::Yes => (first, step) = (run, step * 4),
+                Carries::No => without = counter,
+                Carries::Unknown => {
+                    followed.first_is_open = true;
+                    break;
+                }
+            }
+        }
+        let mut runs = Vec::new();
+        while self.searches_far
+            && first.counter < known.counter
+            && runs.len() < MOST_RECENT_RUNS
+            && !passed_every_stage(&first)
+        {
+            let after = reads.run(&known.name, first.counter + 1).await?;
+            runs.push(std::mem::replace(&mut first, after));
+        }
+        runs.push(first);
+        Ok(runs)
+    }
+
+    async fn judge(
+        &self,
+        latest: (Carries, &Run),
+        live: Option<(Carries, Run)>,
+        followed: &mut Followed,
+    ) {
+        let reads = self.carrier.repo.reads;
+        let progress = |run: &&Run| (run.stages.iter().rposition(has_passed), run.counter);
+        let furthest = match &live {
+            Some((Carries::Yes, live)) => {
+                // The first to pass says when it arrived, if no run before it went unread.
+                let oldest = followed.runs.last().filter(|_| !followed.first_is_open);
+                let counters = oldest.into_iter().flat_map(|run| run.counter..);
+                let runs = followed.runs.iter().rev().zip(counters);
+                let unbroken =
+                    runs.map_while(|(run, counter)| (run.counter == counter).then_some(run));
+                unbroken
+                    .into_iter()
+                    .find(|run| passed_every_stage(run))
+                    .or(Some(live))
+            }
+            _ => followed.runs.iter().max_by_key(progress),
+        };
+        let Some(run) = furthest.cloned() else {
+            return followed.say(
+                Reach::Unknown,
+                "Could not tell whether its runs contain the change".to_owned(),
+            );
+        };
+        let brief = RunBrief::of(reads, &run).await;
+        let (status, mut summary) = match (&live, brief.state) {
+            (Some((Carries::Yes, live)), _) if live.counter != run.counter => (
+                Reach::Passed,
+                format!(
+                    "Passed in run {}, and is in run {}, the last to pass",
+                    run.counter, live.counter
+                ),
+            ),
+            (Some((Carries::No, live)), State::Passed) => (
+                Reach::RolledBack,
+                format!(
+                    "Passed in run {}, but run {} passed after that without it",
+                    run.counter, live.counter
+                ),
+            ),
+            (Some((Carries::Unknown, live)), State::Passed) => (
+                Reach::Unknown,
+                format!(
+                    "Passed in run {}; could not tell whether run {}, the last to pass, has it",
+                    run.counter, live.counter
+                ),
+            ),
+            (_, State::Passed) => (Reach::Passed, format!("Passed in run {}", run.counter)),
+            (_, state) => (
+                reach_of(state),
+                format!("Run {}: {}", run.counter, brief.clause()),
+            ),
+        };
+        if let Some(last) = run
+            .stages
+            .last()
+            .filter(|it| status == Reach::Failed && has_passed(it))
+        {
+            summary += &format!(", and yet {} ran and passed", last.name);
+        }
+        let is_told =
+            |counter| counter == run.counter || live.iter().any(|(_, it)| it.counter == counter);
+        if !is_told(latest.1.counter) {
+            let lacks = if latest.0 == Carries::No {
+                ", without it"
+            } else {
+                ""
+            };
+            let state = RunBrief::of(reads, latest.1).await.clause();
+            summary += &format!(". The latest run, {}{lacks}: {state}", latest.1.counter);
+        }
+        let shown = live
+            .as_ref()
+            .filter(|_| status == Reach::Passed)
+            .map_or(&run, |(_, live)| live);
+        let inputs = self.carrier.inputs(shown, 0).await.into_iter();
+        let lacking = inputs.filter(|(_, carries)| *carries == Carries::No);
+        followed.lacking = lacking
+            .map(|(input, _)| match input.revision.contains('/') {
+                true => input.revision,
+                false => format!("the checkout at {}", short(&input.revision)),
+            })
+            .collect();
+        if !followed.lacking.is_empty() {
+            summary += &format!(". Only in part: {} lacks it", listed(&followed.lacking, 3));
+        }
+        followed.say(status, summary);
+        let first = followed.runs.last().filter(|_| !followed.first_is_open);
+        followed.traced.first_run = first.map(|run| run.counter);
+        followed.traced.stages = stages(&run);
+        followed.traced.run = Some(brief);
+    }
+
+    async fn explain_absence(
+        &self,
+        node: &Node,
+        feeders: &[(&Followed, &str)],
+        followed: &mut Followed,
+    ) {
+        let mut due = feeders.iter().find_map(|(feeder, stage)| {
+            let passed = |run: &&Run| find_stage(run, stage).is_some_and(has_passed);
+            let run = feeder.runs.iter().find(passed)?;
+            Some(format!(
+                "{}/{} passed {stage} with it",
+                run.name, run.counter
+            ))
+        });
+        let mut absent: Vec<String> = (feeders.iter())
+            .map(|(feeder, stage)| format!("it has not passed {stage} in {}", feeder.traced.name))
+            .collect();
+        for branch in &node.branches {
+            match self.carrier.by_order.is_none() {
+                true => match self.carrier.revision(branch).await {
+                    Carries::Yes => due = due.or(Some(format!("It is on the branch {branch}"))),
+                    Carries::No => absent.push(format!("it is not on the branch {branch}")),
+                    Carries::Unknown => absent.push("no recent run has it".to_owned()),
+                },
+                false => absent.push("no recent run has it".to_owned()),
+            }
+        }
+        let Some(due) = due else {
+            return followed.say(
+                Reach::NotReached,
+                format!("Not reached: {}", listed(absent, 3)),
+            );
+        };
+        let dashboard = self.carrier.repo.reads.dashboard().await;
+        let held = match dashboard.and_then(|dashboard| dashboard.find(&node.name)) {
+            Some(pipeline) if pipeline.pause_info.paused => "; the pipeline is paused",
+            Some(pipeline) if pipeline.locked => "; the pipeline is locked",
+            Some(pipeline) if starts_by_hand(pipeline) => {
+                "; the pipeline starts only by hand or by timer"
+            }
+            _ => "",
+        };
+        followed.say(
+            Reach::Pending,
+            format!("{due}, but no run here has taken it{held}"),
+        );
+    }
+}
+
+fn starts_by_hand(pipeline: &crate::functions::run::DashboardPipeline) -> bool {
+    let first = pipeline.last_run().and_then(|run| run.stages().first());
+    first.is_some_and(|stage| stage.is_manual() == Some(true))
+}
+
+impl Followed {
+    pub fn new(node: &Node) -> Self {
+        let names =
+            |names: &mut dyn Iterator<Item = &str>| crate::functions::change::distinct(names);
+        let branches = names(&mut node.branches.iter().map(String::as_str));
+        Self {
+            traced: TracedPipeline {
+                name: node.name.clone(),
+                environment: node.environment.clone(),
+                upstream: names(&mut node.upstream.iter().map(|(name, _)| name.as_str())),
+                branch: Some(branches.join(", ")).filter(|_| !branches.is_empty()),
+                status: Reach::NotReached,
+                summary: String::new(),
+                first_run: None,
+                run: None,
+                stages: Vec::new(),
+            },
+            runs: Vec::new(),
+            lacking: Vec::new(),
+            first_is_open: false,
+        }
+    }
+
+    pub fn say(&mut self, status: Reach, summary: String) {
+        (self.traced.status, self.traced.summary) = (status, summary);
+    }
+}
+
+fn reach_of(state: State) -> Reach {
+    match state {
+        State::Passed => Reach::Passed,
+        State::Preparing | State::Queued | State::Running => Reach::Running,
+        State::Waiting => Reach::Waiting,
+        State::Failing | State::Failed => Reach::Failed,
+        State::Cancelled => Reach::Cancelled,
+        State::Unknown => Reach::Unknown,
+    }
+}
+
+fn stages(run: &Run) -> Vec<TracedStage> {
+    let stages = run.stages.iter().map(|stage| TracedStage {
+        name: stage.name.clone(),
+        status: (stage.status.as_ref().filter(|_| stage.scheduled))
+            .map_or_else(|| "NotRun".to_owned(), ToString::to_string),
+        locator: stage
+            .scheduled
+            .then(|| stage_locator(run, stage).to_string()),
+        started_at: scheduled_millis(stage).and_then(iso),
+    });
+    stages.collect()
+}

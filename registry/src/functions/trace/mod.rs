@@ -1,0 +1,111 @@
+//! `trace_change`: which pipelines have built a change, and where it waits.
+
+mod answer;
+mod carrier;
+mod follow;
+mod graph;
+mod subject;
+mod verdict;
+
+use self::{
+    answer::{Reach, Trace},
+    carrier::{Carrier, by_order},
+    follow::{Followed, Follower},
+    graph::{Node, Structure},
+};
+use super::{
+    change::{Cells, Reads, Repo, checkouts},
+    question::{counted, in_parallel, offered},
+};
+use crate::{FailureKind, context::Context, expanded::arguments::TraceChange, failure::Result};
+
+const MOST_PIPELINES: usize = 100;
+/// Beyond this, a pipeline's first run with the change is given only if it is a recent one.
+const MOST_PIPELINES_SEARCHED_FAR: usize = 12;
+
+pub(crate) async fn trace(cx: &Context<'_>, given: TraceChange) -> Result<Trace> {
+    let reads = Reads::new(cx);
+    let (name, pointer) = subject::named(&reads, given).await?;
+    let repo = Repo {
+        reads: &reads,
+        name: &name,
+    };
+    let (found, checkouts, structure) = tokio::join!(
+        Box::pin(subject::find(repo, &pointer)),
+        checkouts(&reads, &name),
+        Structure::read(&reads)
+    );
+    let (found, order) = match (found, &checkouts) {
+        (Ok(found), _) => (found, None),
+        (Err(failure), Ok(checkouts)) if failure.kind != FailureKind::NotFound => {
+            let polled = by_order(repo, checkouts, &pointer).await;
+            let (found, order) = polled.map_err(|other| failure.clone().and(other.message))?;
+            let what = "The change on the forge; this trace takes each commit that GoCD saw later to contain it";
+            reads.unchecked.ok::<()>(what, Err(failure));
+            (found, Some(order))
+        }
+        (Err(failure), _) => return Err(failure),
+    };
+    let Some(checkouts) = reads.unchecked.ok("The pipelines", checkouts) else {
+        return Ok(Trace {
+            verdict: verdict::without_gocd(&found),
+            change: found.subject,
+            pipelines: Vec::new(),
+            unchecked: reads.unchecked.into_list(),
+            next: Vec::new(),
+        });
+    };
+    let structure = (reads.unchecked).ok("Downstream pipelines and environments", structure);
+    let waves = graph::waves(structure.as_ref(), &checkouts);
+    let names = waves.iter().flatten().map(|node| node.name.to_lowercase());
+    let carrier = Carrier {
+        repo,
+        commit: &found.subject.commit,
+        reachable: names.collect(),
+        by_order: order,
+        revisions: Cells::default(),
+    };
+    let follower = Follower {
+        searches_far: carrier.reachable.len() <= MOST_PIPELINES_SEARCHED_FAR,
+        made_at: found.made_at,
+        carrier,
+    };
+    let followed = follow_all(&follower, &waves).await;
+    let is_by_order = follower.carrier.by_order.is_some();
+    drop(follower);
+    let unchecked = reads.unchecked.into_list();
+    Ok(Trace {
+        verdict: verdict::of(&found, &followed, is_by_order, !unchecked.is_empty()),
+        next: offered(cx, verdict::next(&followed)),
+        change: found.subject,
+        pipelines: followed.into_iter().map(|it| it.traced).collect(),
+        unchecked: unchecked_within_bounds(unchecked),
+    })
+}
+
+async fn follow_all(follower: &Follower<'_>, waves: &[Vec<Node>]) -> Vec<Followed> {
+    let mut followed: Vec<Followed> = Vec::new();
+    for wave in waves {
+        let room = MOST_PIPELINES.saturating_sub(followed.len());
+        let (read, rest) = wave.split_at(room.min(wave.len()));
+        let more = in_parallel(read.iter().map(|node| follower.follow(node, &followed))).await;
+        followed.extend(more);
+        for node in rest {
+            let mut unread = Followed::new(node);
+            let why = format!("Not read: one call follows {MOST_PIPELINES} pipelines");
+            unread.say(Reach::Unknown, why);
+            followed.push(unread);
+        }
+    }
+    followed
+}
+
+/// `pipelines` is paged, so the notes must leave it room.
+fn unchecked_within_bounds(mut notes: Vec<String>) -> Vec<String> {
+    const MOST_NOTES: usize = 10;
+    if notes.len() > MOST_NOTES {
+        let rest = notes.split_off(MOST_NOTES).len();
+        notes.push(format!("And {}.", counted(rest, "more item")));
+    }
+    notes
+}
