@@ -71,6 +71,9 @@ test("a label stays text, and the secret is copied but never stored", async (t) 
   await becomes(async () => (await clipboard()).startsWith("{"), true);
   const expected = { type: "http", url: `${SERVER}/mcp`, headers: { Authorization: `Bearer ${secret}` } };
   assert.deepEqual(JSON.parse(await clipboard()).mcpServers.forgeline, expected);
+  await button(page, "Shell").click();
+  const exports = `export FORGELINE_URL='${SERVER}/mcp'\nexport FORGELINE_API_TOKEN=${secret}\n`;
+  assert.equal(await page.locator("#snippet").innerText(), `${exports}forgeline call forgejo_whoami`);
 
   const stored = await page.evaluate(async () => [localStorage.length, sessionStorage.length, await indexedDB.databases(), await caches.keys()]);
   assert.deepEqual(stored, [0, 0, [], []]);

@@ -5,9 +5,8 @@ import { session } from "./api.js";
 import { clockTime } from "./clock.js";
 import { announce, byId, element } from "./dom.js";
 
-const server = new URL(".", location.href).href.replace(/\/$/, "");
-const endpointPath = document.body.dataset.endpointPath ?? "";
-const endpoint = server + endpointPath;
+/** Relative to the page, since a proxy may put a path in front of both. */
+const endpoint = new URL(`.${document.body.dataset.endpointPath}`, location.href).href;
 /** @type {(text: string) => string} */
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -19,7 +18,7 @@ const SNIPPETS = {
     `claude mcp add --transport http forgeline ${quoted(endpoint)} \\\n  --header 'Authorization: Bearer ${secret}'`,
   Shell: (secret) =>
     [
-      `export FORGELINE_URL=${quoted(endpointPath === "/mcp" ? server : endpoint)}`,
+      `export FORGELINE_URL=${quoted(endpoint)}`,
       `export FORGELINE_API_TOKEN=${secret}`,
       `forgeline call ${session?.services.includes("GoCD") ? "whoami" : "forgejo_whoami"}`,
     ].join("\n"),
