@@ -7,3 +7,4 @@ mod server;
 
 mod confirmation;
 mod doctor;
+mod live;

@@ -1,6 +1,7 @@
 //! The tools, called through the registry.
 
 mod contract;
+mod gocd;
 mod guards;
 mod harness;
 mod runs;

@@ -41,6 +41,8 @@ pub(crate) fn mask_all(document: &mut Value) {
             mask_fields(object);
             object.values_mut().for_each(mask_all);
         }
+        // Within a longer text, a URL is taken to end at a space or a quote, which a password may hold.
+        Value::String(text) => *text = url_passwords(text).into_owned(),
         _ => {}
     }
 }

@@ -47,6 +47,7 @@ pub(super) fn answer(cx: &Context<'_>, result: Result<Value>, notes: &mut Notes)
 /// A unified diff. Documents are masked first, since their keys no longer show what is secret once
 /// they are text.
 pub(crate) fn diff(before: Value, after: Value) -> String {
+    let differs = before != after;
     let [before, after] = [before, after].map(|mut side| match side {
         Value::String(text) => text,
         _ => {
@@ -55,6 +56,9 @@ pub(crate) fn diff(before: Value, after: Value) -> String {
             format!("{side:#}\n")
         }
     });
+    if differs && before == after {
+        return "Only a masked secret changes.\n".to_owned();
+    }
     TextDiff::configure()
         .timeout(DIFF_TIME)
         .diff_lines(&before, &after)

@@ -5,6 +5,8 @@ mod search;
 mod show;
 mod source;
 mod tail;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Display;
 
@@ -95,7 +97,7 @@ impl Reading {
             },
         };
         let search = (wanted.search.as_deref())
-            .map(|pattern| Search::new(cx, pattern, wanted.context_lines))
+            .map(|pattern| Search::new(pattern, wanted.context_lines, |warning| cx.warn(warning)))
             .transpose()?;
         Ok(Self {
             start,

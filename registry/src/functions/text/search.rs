@@ -11,10 +11,7 @@ use super::{
     Excerpt, Extent, Place, Source,
     show::{cost, readable, shortened},
 };
-use crate::{
-    context::Context,
-    failure::{Failure, Result},
-};
+use crate::failure::{Failure, Result};
 
 const DEFAULT_CONTEXT_LINES: usize = 2;
 const MOST_PATTERN_BYTES: usize = 1 << 20;
@@ -34,7 +31,7 @@ pub(super) struct Search {
 
 impl Search {
     /// Callers paste `test[2](a)` as often as they write `error|fail`, so both readings match.
-    pub fn new(cx: &Context<'_>, text: &str, context_lines: Option<i64>) -> Result<Self> {
+    pub fn new(text: &str, context_lines: Option<i64>, warn: impl Fn(String)) -> Result<Self> {
         let compile = |pattern: &str| {
             RegexBuilder::new(pattern)
                 .case_insensitive(true)
@@ -51,7 +48,7 @@ impl Search {
                     .last()
                     .unwrap_or_default()
                     .trim_start_matches("error: ");
-                cx.warn(format!(
+                warn(format!(
                     "`search` is no regular expression ({reason}), so it was taken as plain text."
                 ));
                 compile(&literal)
