@@ -87,18 +87,7 @@ async fn read_one(
     stage: &PipelineInstanceStage,
     attempt: i64,
 ) -> Result<Attempt> {
-    let request = cx
-        .gocd()?
-        .get_stage_instance()
-        .pipeline_name(&run.name)
-        .pipeline_counter(run.counter);
-    let stage = request
-        .stage_name(&stage.name)
-        .stage_counter(attempt)
-        .send()
-        .await?
-        .decode()
-        .await?;
+    let stage = run::stage_instance(cx, run, &stage.name, attempt).await?;
     let failed: Vec<String> = (stage.jobs.into_iter())
         .filter(|job| job.result == Some(RunResult::Failed))
         .map(|job| job.name)

@@ -138,7 +138,12 @@ impl Job {
         }
         match self.instance(cx).await.map(|job| job.state) {
             Ok(Some(JobState::Scheduled)) => Failure::not_found(format!(
-                "{self} has no {what} yet: it is waiting for an agent. explain_blocked says why."
+                "{self} has no {what} yet: it is waiting for an agent.{}",
+                if cx.offers("explain_blocked") {
+                    " explain_blocked says why."
+                } else {
+                    ""
+                }
             )),
             Ok(Some(JobState::Completed)) => Failure::not_found(format!(
                 "{self} has ended, and has no {what}: it stored none, or GoCD has purged its files."

@@ -130,7 +130,7 @@ fn name_hidden(cx: &Context<'_>, hidden: Vec<Hidden>) -> Option<Vec<String>> {
         some => format!("{some}; narrow with `group` or `name_contains` for the others"),
     };
     cx.warn(format!(
-        "Your Default view on GoCD's dashboard hides {count} more, and GoCD applies it to tokens too. `hidden_by_view` names {named}."
+        "GoCD's dashboard hides {count} more: your Default view applies to tokens too, and a new pipeline takes a moment to show. `hidden_by_view` names {named}."
     ));
     Some(names)
 }

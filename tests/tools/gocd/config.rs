@@ -264,7 +264,7 @@ async fn a_pipeline_from_a_config_repository_points_there() {
     assert_says(
         &world.fail("patch_pipeline_config", patch).await,
         FailureKind::Refused,
-        &["config repository `docs`"],
+        &["Change it in https://forge.example.com/acme/docs.git."],
     );
     assert!(world.gocd.writes().is_empty());
 }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::patch::patch;
 use self::path::Path;
+use super::run::Dashboard;
 use crate::{
     answer::{secrets, size_of},
     call::diff,
@@ -151,11 +152,14 @@ async fn read(cx: &Context<'_>, name: &str) -> Result<Config> {
 async fn read_to_change(cx: &Context<'_>, name: &str, etag: Option<&str>) -> Result<Config> {
     let current = read(cx, name).await?;
     if let Some(id) = current.config["origin"]["id"].as_str() {
-        let place = config_repository(cx, id).await;
+        let place = match config_repository(cx, id).await {
+            None => config_repository_on_dashboard(cx, name).await,
+            place => place,
+        };
         cx.refuse(format!(
             "`{name}` is defined in the config repository `{id}`, so GoCD takes no change to it. {}",
             place.map_or_else(
-                || "Change it in that repository; an administrator can see its address.".to_owned(),
+                || "Change it there; its address could not be read.".to_owned(),
                 |place| format!("Change it in {place}.")
             )
         ))?;
@@ -176,6 +180,12 @@ async fn config_repository(cx: &Context<'_>, id: &str) -> Option<String> {
         Some(branch) => format!("{url} on the branch {branch}"),
         None => url.to_owned(),
     })
+}
+
+/// The address alone, which any viewer may see.
+async fn config_repository_on_dashboard(cx: &Context<'_>, name: &str) -> Option<String> {
+    let dashboard = Dashboard::read(cx).await.ok()?;
+    dashboard.find(name)?.config_repo_material_url.clone()
 }
 
 async fn write(
