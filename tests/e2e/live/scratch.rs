@@ -91,7 +91,7 @@ impl Scratch {
     pub async fn run(&self) -> Value {
         let named = json!({ "name": self.name });
         let latest =
-            async || self.call("get_pipeline_history", named.clone()).await["runs"][0].take();
+            async || self.call("get_pipeline_history", named.clone()).await["runs"][0].clone();
         let before = latest().await;
         self.call("trigger_pipeline", named.clone()).await;
         eventually("the run's first stage to end", async || {
