@@ -130,7 +130,7 @@ fn against_live(pipeline: &str, live: &RunBrief, to: &RunBrief, difference: &Dif
         live.counter
     );
     if live.counter == to.counter {
-        return format!("{start} There is nothing to compare it with.");
+        return format!("{start} It is the run asked about too, so there is no difference.");
     }
     let (subject, adds, removes) = match to.state {
         State::Waiting => ("Going on", "would ship", "would take back"),
@@ -151,7 +151,9 @@ fn told(difference: &Difference, adds: &str, removes: &str) -> String {
         ""
     };
     let part = |verb: &str, changes: &[Change]| {
-        let count = counted(changes.len(), "change");
+        // GoCD's own list does not sort commits into pull requests.
+        let is_sorted = changes.iter().all(|change| change.files.is_some());
+        let count = counted(changes.len(), if is_sorted { "change" } else { "commit" });
         (!changes.is_empty()).then(|| format!("{verb} {at_least}{count}: {}", listed(changes, 3)))
     };
     let mut parts: Vec<String> = [

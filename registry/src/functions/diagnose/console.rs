@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::functions::{change::excerpt, text::readable};
 
 const MOST_LAST_LINES: usize = 120;
+const CLOSING_LINES: usize = 15;
 const MOST_ERROR_LINES: usize = 24;
 const MOST_LINE_BYTES: usize = 1000;
 const MOST_LATER_FAILURES: usize = 3;
@@ -19,14 +20,16 @@ const TIMEOUT_END: &str = "minute(s)";
 
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)(error|exception)\b|\berr!|\b(fail|failed|failure|fatal|panic|panicked|traceback|denied|refused",
-        r"|timed out|not found|no such|cannot|can't|could not|undefined|killed|segmentation fault)\b",
+        r"(?-u)[a-zA-Z](Error|Exception)\b|\bERR!|(?i)\b(error|exception|fail|failed|failure|fatal|panic|panicked",
+        r"|traceback|denied|refused|timed out|not found|no such|cannot|can't|could not|undefined|killed|segmentation fault)\b",
     ))
 });
+/// Lines that hold such a word, and report nothing wrong.
 static ALL_IS_WELL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)\b0 (error|fail)|failures: 0, errors: 0|\b(passed|ok)\s*(\[.*)?$|^\W*(pass|ok|warn(ing)?)\b|-Werror",
-    )
+    pattern(concat!(
+        r"(?i-u)\b0 (error|fail)|failures: 0, errors: 0|\b(passed|ok)\s*(\[[ \d%]*\])?$|^\++ ",
+        r"|^[[:punct:]\s]*(pass|ok|info|warn(ing)?|compiling|checking|download(ing|ed)|collecting|installing)\b",
+    ))
 });
 
 pub(super) fn pattern(source: &str) -> Regex {
@@ -89,6 +92,17 @@ pub(super) struct Reader {
 }
 
 impl Section {
+    /// The first error near the end. One further up is as likely to be noise as the cause.
+    pub fn closing_error(&self) -> Option<&Line> {
+        let start = self
+            .last_lines
+            .iter()
+            .rev()
+            .take(CLOSING_LINES)
+            .next_back()?;
+        self.error_lines.iter().find(|it| it.number >= start.number)
+    }
+
     fn push(&mut self, number: usize, text: &str) {
         let text = readable(text.as_bytes());
         let text = text.trim_end();
@@ -266,6 +280,25 @@ mod tests {
         );
         assert_eq!(console.phase, Phase::Checkout);
         assert_eq!(console.section.last_lines[0].number, 5);
+    }
+
+    #[test]
+    fn only_a_line_that_reports_trouble_is_an_error() {
+        for (line, is_error) in [
+            ("ValueError: no", true),
+            ("npm ERR! code 1", true),
+            ("[ERROR] Tests run: 2, Failures: 1", true),
+            ("--- FAIL: TestX (0.00s)", true),
+            ("   Compiling thiserror v2.0.0", false),
+            ("  Downloaded quick-error v1.2.3", false),
+            ("test_a.py::test[error] PASSED  [ 50%]", false),
+            ("test result: ok. 3 passed; 0 failed", false),
+            ("+ curl --fail https://example.com", false),
+        ] {
+            let mut section = Section::default();
+            section.push(1, line);
+            assert_eq!(section.closing_error().is_some(), is_error, "{line}");
+        }
     }
 
     #[test]

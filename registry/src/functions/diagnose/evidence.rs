@@ -4,7 +4,7 @@ use forgeline_sdk::{ErrorKind, gocd::types::ArtifactEntry};
 use futures_util::TryStreamExt;
 
 use super::{
-    console::{Console, Reader},
+    console::{Console, Line, Reader},
     junit::{FailedTest, failed_tests},
 };
 use crate::{
@@ -49,6 +49,8 @@ pub(super) struct Evidence {
     pub tests: Vec<FailedTest>,
     /// With those that were not kept.
     pub test_count: usize,
+    /// Whether tests that are not in `tests` may have failed.
+    lacks_tests: bool,
 }
 
 impl Job {
@@ -69,7 +71,8 @@ impl Job {
         let console = unchecked.ok(format!("The log of {place}"), console);
         let paths = unchecked.ok(format!("The test reports of {place}"), paths);
         let mut paths = paths.unwrap_or_default();
-        if paths.len() > most_reports {
+        let is_cut = paths.len() > most_reports;
+        if is_cut {
             likeliest_first(&mut paths, console.as_ref());
             let rest = counted(paths.split_off(most_reports).len(), "more XML file");
             unchecked.note(format!(
@@ -90,6 +93,7 @@ impl Job {
                 .extend(tests.filter(|it| seen.insert((it.suite.clone(), it.name.clone()))));
         }
         evidence.test_count = evidence.tests.len();
+        evidence.lacks_tests = is_cut || evidence.test_count > MOST_TESTS_KEPT;
         evidence.tests.truncate(MOST_TESTS_KEPT);
         evidence
     }
@@ -201,20 +205,29 @@ impl Evidence {
     /// Whether `earlier` already shows this failure. `None` if either log is missing.
     pub fn is_shown_by(&self, earlier: &Self) -> Option<bool> {
         let (now, then) = self.console.as_ref().zip(earlier.console.as_ref())?;
-        if !self.tests.is_empty() {
+        // GoCD purges reports before logs.
+        if !self.tests.is_empty() && !earlier.tests.is_empty() {
             let failed_then = |test: &FailedTest| {
                 let mut tests = earlier.tests.iter();
                 tests.any(|it| (&it.suite, &it.name) == (&test.suite, &test.name))
             };
-            return Some(self.tests.iter().all(failed_then));
+            return Some(match earlier.lacks_tests {
+                true => self.tests.iter().any(failed_then),
+                false => self.tests.iter().all(failed_then),
+            });
         }
         let (phase, now, then) = (now.phase == then.phase, &now.section, &then.section);
-        let error_then = |text: &str| then.error_lines.iter().any(|it| alike(&it.text, text));
-        let same_words = match (now.error_lines.front(), now.last_lines.back()) {
-            (Some(first), _) => error_then(&first.text),
-            (None, Some(last)) => then.last_lines.iter().any(|it| alike(&it.text, &last.text)),
-            (None, None) => true,
+        let said_then = |line: &Line| {
+            let mut lines = then.error_lines.iter().chain(&then.last_lines);
+            lines.any(|it| alike(&it.text, &line.text))
         };
+        let closing = now.closing_error().or(now.last_lines.back());
+        let same_words = now
+            .error_lines
+            .front()
+            .into_iter()
+            .chain(closing)
+            .all(said_then);
         Some(phase && now.command == then.command && same_words)
     }
 }

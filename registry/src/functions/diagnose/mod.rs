@@ -1,6 +1,7 @@
 //! `diagnose_pipeline`: why a run is red, and whose change it may have been.
 
 mod answer;
+mod blame;
 mod console;
 mod evidence;
 mod junit;
@@ -137,14 +138,18 @@ async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Jo
     let case = |(place, onset): (usize, Onset)| {
         let streak = &past.streaks[place];
         let now = failures().find(|it| it.job.locator() == streak.last().locator())?;
-        let now = &now.evidence;
-        Some(Case { streak, onset, now })
+        let alongside = failures().filter(|it| it.failing_since == now.failing_since);
+        Some(Case {
+            streak,
+            onset,
+            now: &now.evidence,
+            clues: Clues::of(alongside.map(|it| &it.evidence)),
+        })
     };
     let cases: Vec<Case<'_>> = past.onsets.into_iter().filter_map(case).collect();
     let oldest = cases.first().map(|case| case.streak);
-    let clues = Clues::of(failures().map(|it| &it.evidence));
     let later = past.later.filter(|_| oldest.is_some());
-    let mut inquiry = Box::pin(inquire(reads, cases, later, &clues)).await;
+    let mut inquiry = Box::pin(inquire(reads, cases, later)).await;
     let green = oldest.and_then(|streak| streak.last_green.as_ref());
     let first_red = oldest.map(|streak| &streak.first().run);
     if let (None, Some(first_red)) = (green, first_red) {

@@ -42,6 +42,7 @@ const BUILD_FILES: [&str; 19] = [
 /// How a file is tied to a failure, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Tie {
+    NoFiles,
     Documentation,
     Unknown,
     Code,
@@ -123,7 +124,9 @@ impl Clues {
             .any(|it| lower.ends_with(it))
             || lower.starts_with("docs/")
             || lower.starts_with("readme");
-        if is_named(&self.errors) {
+        // A file called `run` or `a` is in any sentence.
+        let is_plain_word = path.bytes().all(|byte| byte.is_ascii_lowercase());
+        if is_named(&self.errors) && !is_plain_word {
             Tie::NamedInError
         } else if is_prose && !is_named(&self.commands) {
             Tie::Documentation
@@ -165,6 +168,7 @@ impl Tie {
             Self::InOutput => format!("it changes {file}, which the task's output names"),
             Self::BuildFile => format!("it changes {file}, which governs the build"),
             Self::Code => "the failure names none of its files".to_owned(),
+            Self::NoFiles => "it changes no file by itself".to_owned(),
             Self::Unknown => "its files are not known".to_owned(),
             Self::Documentation => "it changes only documentation".to_owned(),
         }
@@ -239,6 +243,7 @@ mod tests {
             ("src/PriceList.java", Tie::TestedByName),
             ("src/rice.py", Tie::Code),
             ("ledger.py", Tie::WordInError),
+            ("at", Tie::Code),
             ("src/com/acme/cart/Item.java", Tie::SameFolder),
             ("ci/run.sh", Tie::InCommand),
             ("other.c", Tie::InOutput),

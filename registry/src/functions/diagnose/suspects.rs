@@ -20,6 +20,8 @@ pub(super) struct Ranked {
     pub why: String,
     /// The run in which it first failed.
     pub run: i64,
+    /// The job whose failure it was held against.
+    pub job: String,
     pub removed: bool,
 }
 
@@ -83,6 +85,8 @@ pub(super) struct Case<'a> {
     pub streak: &'a Streak,
     pub onset: Onset,
     pub now: &'a Evidence,
+    /// Of all the jobs that began to fail in the same run.
+    pub clues: Clues,
 }
 
 /// `later` is from the newest first failure among the cases to the run asked about.
@@ -90,12 +94,17 @@ pub(super) async fn inquire(
     reads: &Reads<'_>,
     cases: Vec<Case<'_>>,
     mut later: Option<Window>,
-    clues: &Clues,
 ) -> Inquiry {
     let mut inquiry = Inquiry::default();
-    // The nearer to the present failure, the earlier in this list.
-    let mut windows: Vec<Window> = Vec::new();
-    for Case { streak, onset, now } in cases {
+    for Case {
+        streak,
+        onset,
+        now,
+        clues,
+    } in cases
+    {
+        // The nearer to the present failure, the earlier in this list.
+        let mut windows: Vec<Window> = Vec::new();
         let (first, last) = (&streak.first().run, &streak.last().run);
         match onset.first_failure.map(|first| now.is_shown_by(&first)) {
             None | Some(Some(true)) => {}
@@ -125,22 +134,8 @@ pub(super) async fn inquire(
                 });
             }
         }
-        windows.extend(onset.window);
-    }
-    for Window { to, difference, .. } in windows {
-        inquiry.is_partial |= difference.is_partial;
-        for moved in difference.materials {
-            if !inquiry.materials.contains(&moved) {
-                inquiry.materials.push(moved);
-            }
-        }
-        let added = difference.added.into_iter().map(|change| (change, false));
-        for (change, removed) in added.chain(difference.removed.into_iter().map(|it| (it, true))) {
-            if !inquiry.suspects.iter().any(|it| it.change.is(&change)) {
-                inquiry
-                    .suspects
-                    .push(ranked(change, to.counter, removed, clues));
-            }
+        for window in windows.into_iter().chain(onset.window) {
+            inquiry.add(window, &streak.last().name, &clues);
         }
     }
     // A bare merge, which only GoCD's own list has, is nobody's work.
@@ -154,19 +149,38 @@ pub(super) async fn inquire(
     inquiry
 }
 
-fn ranked(change: Change, run: i64, removed: bool, clues: &Clues) -> Ranked {
-    let best = change.files.as_deref().and_then(|files| clues.best(files));
-    let (tie, file) = best.unwrap_or((Tie::Unknown, ""));
-    let why = match removed {
-        true => format!("the failed run lacks it, and {}", tie.reason(file)),
-        false => tie.reason(file),
-    };
-    Ranked {
-        change,
-        tie,
-        why,
-        run,
-        removed,
+impl Inquiry {
+    fn add(&mut self, Window { to, difference, .. }: Window, job: &str, clues: &Clues) {
+        self.is_partial |= difference.is_partial;
+        for moved in difference.materials {
+            if !self.materials.contains(&moved) {
+                self.materials.push(moved);
+            }
+        }
+        let added = difference.added.into_iter().map(|it| (it, false));
+        for (change, removed) in added.chain(difference.removed.into_iter().map(|it| (it, true))) {
+            let (tie, file) = match &change.files {
+                Some(files) => clues.best(files).unwrap_or((Tie::NoFiles, "")),
+                None => (Tie::Unknown, ""),
+            };
+            let ranked = Ranked {
+                why: tie.reason(file),
+                run: to.counter,
+                job: job.to_owned(),
+                change,
+                tie,
+                removed,
+            };
+            match self
+                .suspects
+                .iter_mut()
+                .find(|it| it.change.is(&ranked.change))
+            {
+                Some(known) if known.tie < tie => *known = ranked,
+                Some(_) => {}
+                None => self.suspects.push(ranked),
+            }
+        }
     }
 }
 

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::{Finding, Findings, answer::Diagnosis, console::Phase, rank::Tie};
+use super::{Finding, Findings, answer::Diagnosis, blame::whose_change, console::Phase};
 use crate::{
     context::Context,
     functions::{
         change::{Run, RunBrief, excerpt},
         locator::Locator,
-        question::{Next, counted, listed, offered},
+        question::{Next, listed, offered},
         run::{State, attempt},
     },
 };
@@ -158,8 +158,9 @@ fn how(finding: &Finding) -> String {
             format!("ended{during}, and its log does not say why")
         }
     };
-    let line = section.error_lines.front().or(section.last_lines.back());
-    let words = line.map(|line| format!(", saying \"{}\"", quoted(&line.text)));
+    let error = section.closing_error().map(|line| ("saying", line));
+    let line = error.or(section.last_lines.back().map(|line| ("ending with", line)));
+    let words = line.map(|(how, line)| format!(", {how} \"{}\"", quoted(&line.text)));
     what + &tests(finding).or(words).unwrap_or_default()
 }
 
@@ -219,85 +220,10 @@ fn since_when(findings: &Findings) -> Vec<String> {
     }
     if let Some((first, since)) = findings.inquiry.changed_failure {
         sentences.push(format!(
-            "Run {first} failed in another way; the present failure shows from run {since}."
+            "Run {first} failed differently; the present failure shows from run {since}."
         ));
     }
     sentences
-}
-
-fn whose_change(findings: &Findings) -> Option<String> {
-    let (inquiry, suspects) = (&findings.inquiry, &findings.inquiry.suspects);
-    if !findings.same_revisions.is_empty() {
-        let passes = findings.same_revisions.iter().map(|place| {
-            let run = place.counter.unwrap_or_default();
-            match place
-                .attempt
-                .filter(|it| *it > 1 || run == findings.run.counter)
-            {
-                Some(attempt) => format!("run {run} (attempt {attempt})"),
-                None => format!("run {run}"),
-            }
-        });
-        return Some(format!(
-            "The same revisions passed in {}, so suspect a flaky test, the environment or the config before any commit.",
-            listed(passes, 3)
-        ));
-    }
-    let Some(top) = suspects.first() else {
-        findings.last_green.as_ref()?;
-        let moved = listed(inquiry.materials.iter().map(|it| &it.material), 3);
-        return Some(match (inquiry.is_partial, moved.is_empty()) {
-            (true, _) => format!("The changes in {moved} could not be read."),
-            (_, true) => "It went red on revisions that had passed, so suspect a flaky test, the environment or the config.".to_owned(),
-            (_, false) => format!("No new commit was found; what differs is {moved}."),
-        });
-    };
-    let at_least = if inquiry.is_partial { "At least " } else { "" };
-    let count = format!("{at_least}{}", counted(suspects.len(), "change"));
-    let is_of_machinery = |it: &Finding| {
-        let never_started = it
-            .evidence
-            .console
-            .as_ref()
-            .is_some_and(|it| it.section.command.is_none());
-        it.was_only_cancelled() || (never_started && it.phase() != Phase::ArtifactUpload)
-    };
-    if findings.jobs.iter().all(is_of_machinery) && top.tie < Tie::NamedInError {
-        return Some(format!(
-            "{count} came with it, but no task had failed, so the code is an unlikely cause."
-        ));
-    }
-    let via = (top.change.via.as_ref()).map(|run| format!(", which came through {run}"));
-    let named = format!("{}{}", top.change, via.unwrap_or_default());
-    let peers = suspects
-        .iter()
-        .filter(|it| it.tie == top.tie && it.change.author.is_some());
-    let peers: Vec<_> = peers.map(|it| &it.change).collect();
-    Some(match top.tie {
-        Tie::Documentation => format!(
-            "{count} came with it, to documentation alone, so the cause may lie outside the code."
-        ),
-        _ if suspects.len() == 1 && !inquiry.is_partial => format!(
-            "The only change, and so the likely but unproven cause, is {}{named}: {}.",
-            if top.removed { "the loss of " } else { "" },
-            top.why
-        ),
-        Tie::Unknown => format!(
-            "{count} came with it, unranked for want of their files: {}.",
-            listed(peers, 3)
-        ),
-        _ if peers.len() > 1 => format!(
-            "{count} came with it, and their files single out none; the likeliest are {}.",
-            listed(peers, 3)
-        ),
-        Tie::Code => format!(
-            "{count} came with it. The likeliest, as a guess, is {named}: no other is known to change code."
-        ),
-        _ => format!(
-            "{count} came with it. The likeliest, as a guess from their files, is {named}: {}.",
-            top.why
-        ),
-    })
 }
 
 pub(super) fn next(findings: &Findings) -> Vec<Next> {

@@ -29,7 +29,7 @@ pub(super) enum Carries {
 
 pub(super) struct Carrier<'a> {
     pub repo: Repo<'a>,
-    pub commit: &'a str,
+    pub commits: Vec<&'a str>,
     /// In lower case, the pipelines that the repository can reach.
     pub reachable: HashSet<String>,
     /// Without the forge: what GoCD's order of commits says of each revision.
@@ -92,7 +92,12 @@ impl Carrier<'_> {
                 Some(order) => order.get(revision).copied(),
                 None => {
                     let what = format!("Whether {} contains the change", short(revision));
-                    let answer = self.repo.contains(revision, self.commit).await;
+                    let asks = self
+                        .commits
+                        .iter()
+                        .map(|it| self.repo.contains(revision, it));
+                    let answers: Result<Vec<bool>> = in_parallel(asks).await.into_iter().collect();
+                    let answer = answers.map(|answers| answers.contains(&true));
                     self.repo.reads.unchecked.ok(what, answer)
                 }
             };
@@ -136,7 +141,7 @@ pub(super) async fn by_order(
                 Change::of_polled(&repo.name.to_string(), &commits[place]),
                 None,
             ),
-            replaced: None,
+            inner: None,
             made_at: commits[place].modified_time.as_deref().and_then(millis),
         });
         order.extend(

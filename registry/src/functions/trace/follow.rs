@@ -8,9 +8,11 @@ use super::{
 use crate::{
     failure::Result,
     functions::{
-        change::{Run, RunBrief, live, passed_every_stage, short},
+        change::{Run, RunBrief, distinct, live, passed_every_stage, short},
         question::{in_parallel, listed},
-        run::{State, find_stage, has_passed, iso, scheduled_millis, stage_locator},
+        run::{
+            DashboardPipeline, State, find_stage, has_passed, iso, scheduled_millis, stage_locator,
+        },
     },
 };
 
@@ -24,6 +26,7 @@ pub(super) struct Followed {
     pub runs: Vec<Run>,
     /// The inputs of the reported run that were built without it.
     pub lacking: Vec<String>,
+    pub latest_lacks_it: bool,
     /// Whether runs older than `runs` may carry it too.
     first_is_open: bool,
 }
@@ -240,6 +243,7 @@ impl Follower<'_> {
             summary += &format!(". Only in part: {} lacks it", listed(&followed.lacking, 3));
         }
         followed.say(status, summary);
+        followed.latest_lacks_it = latest.0 == Carries::No;
         let first = followed.runs.last().filter(|_| !followed.first_is_open);
         followed.traced.first_run = first.map(|run| run.counter);
         followed.traced.stages = stages(&run);
@@ -295,21 +299,19 @@ impl Follower<'_> {
     }
 }
 
-fn starts_by_hand(pipeline: &crate::functions::run::DashboardPipeline) -> bool {
+fn starts_by_hand(pipeline: &DashboardPipeline) -> bool {
     let first = pipeline.last_run().and_then(|run| run.stages().first());
     first.is_some_and(|stage| stage.is_manual() == Some(true))
 }
 
 impl Followed {
     pub fn new(node: &Node) -> Self {
-        let names =
-            |names: &mut dyn Iterator<Item = &str>| crate::functions::change::distinct(names);
-        let branches = names(&mut node.branches.iter().map(String::as_str));
+        let branches = distinct(node.branches.iter().map(String::as_str));
         Self {
             traced: TracedPipeline {
                 name: node.name.clone(),
                 environment: node.environment.clone(),
-                upstream: names(&mut node.upstream.iter().map(|(name, _)| name.as_str())),
+                upstream: distinct(node.upstream.iter().map(|(name, _)| name.as_str())),
                 branch: Some(branches.join(", ")).filter(|_| !branches.is_empty()),
                 status: Reach::NotReached,
                 summary: String::new(),
@@ -319,6 +321,7 @@ impl Followed {
             },
             runs: Vec::new(),
             lacking: Vec::new(),
+            latest_lacks_it: false,
             first_is_open: false,
         }
     }

@@ -60,7 +60,7 @@ pub(crate) async fn trace(cx: &Context<'_>, given: TraceChange) -> Result<Trace>
     let names = waves.iter().flatten().map(|node| node.name.to_lowercase());
     let carrier = Carrier {
         repo,
-        commit: &found.subject.commit,
+        commits: found.commits(),
         reachable: names.collect(),
         by_order: order,
         revisions: Cells::default(),

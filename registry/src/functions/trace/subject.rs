@@ -21,10 +21,20 @@ const MOST_UPSTREAM_RUNS: usize = 20;
 
 pub(super) struct Found {
     pub subject: Subject,
-    /// The commit that was given, where merging replaced it by the subject's.
-    pub replaced: Option<String>,
+    /// The commit that was given, if it is inside the pull request. A squash or rebase leaves two to look for.
+    pub inner: Option<String>,
     /// In epoch milliseconds, a time before which no run can have had it.
     pub made_at: Option<i64>,
+}
+
+impl Found {
+    /// A revision has the change if it contains any of these.
+    pub fn commits(&self) -> Vec<&str> {
+        let mut commits = vec![self.subject.commit.as_str()];
+        commits.extend(self.inner.as_deref());
+        commits.dedup();
+        commits
+    }
 }
 
 pub(super) async fn named(reads: &Reads<'_>, given: TraceChange) -> Result<(Repository, Pointer)> {
@@ -123,17 +133,16 @@ pub(super) async fn find(repo: Repo<'_>, pointer: &Pointer) -> Result<Found> {
     let change = Change::of_commit(repo.name, &commit);
     let mut found = Found {
         subject: subject(change, None),
-        replaced: None,
+        inner: None,
         made_at: None,
     };
     if let Some(pull) = &pull {
         found = of_pull(repo, pull);
-        let is_kept = !pull.merged || repo.contains(&found.subject.commit, &commit.sha).await?;
-        if !is_kept {
-            found.replaced = Some(commit.sha);
-            return Ok(found);
+        let is_last = pull.merged && found.subject.commit == commit.sha;
+        found.inner = (!is_last).then(|| commit.sha.clone());
+        if !pull.merged || repo.contains(&found.subject.commit, &commit.sha).await? {
+            found.subject.commit.clone_from(&commit.sha);
         }
-        found.subject.commit.clone_from(&commit.sha);
     }
     found.made_at = millis(&commit.git.committer.date);
     Ok(found)
@@ -149,7 +158,7 @@ fn of_pull(repo: Repo<'_>, pull: &Pull) -> Found {
     change.take_from(pull);
     Found {
         subject: subject(change, Some(pull)),
-        replaced: None,
+        inner: None,
         made_at: millis(pull.merged_at.as_ref().unwrap_or(&pull.created_at)),
     }
 }

@@ -23,12 +23,18 @@ fn about(found: &Found) -> String {
         (Some(_), _) => " was closed, and not merged".to_owned(),
         (None, _) => String::new(),
     };
-    let replaced = found.replaced.as_ref().map(|given| {
-        let (given, merged) = (short(given), short(&change.commit));
-        format!(" A squash or rebase replaced {given} by {merged}, which is traced here.")
-    });
-    let (by, replaced) = (by.unwrap_or_default(), replaced.unwrap_or_default());
-    format!("{name} \"{}\"{by}{state}.{replaced}", change.title)
+    let name = format!("{name} \"{}\"{}", change.title, by.unwrap_or_default());
+    match found.inner.as_deref() {
+        None => format!("{name}{state}."),
+        Some(inner) if inner == change.commit => {
+            format!("{} is part of {name}, which{state}.", short(inner))
+        }
+        Some(inner) => format!(
+            "{} is part of {name}, which{state} by a squash or rebase, as {}; either commit counts here.",
+            short(inner),
+            short(&change.commit)
+        ),
+    }
 }
 
 pub(super) fn without_gocd(found: &Found) -> String {
@@ -45,6 +51,7 @@ pub(super) fn of(
     has_gaps: bool,
 ) -> String {
     let mut sentences = vec![about(found)];
+    sentences.extend(revert(found, followed));
     let unless = if has_gaps {
         ", but see `unchecked`"
     } else {
@@ -83,7 +90,14 @@ pub(super) fn of(
             ));
         }
     }
-    sentences.extend(revert(found, followed));
+    let is_nowhere = followed
+        .iter()
+        .all(|it| it.traced.status == Reach::NotReached);
+    if is_nowhere && !followed.is_empty() && found.subject.pull_request.is_none() {
+        sentences.push(
+            "If an older pull request squashed or rebased it, give that one's `number`.".to_owned(),
+        );
+    }
     if is_by_order {
         sentences.push(
             "The forge could not be asked, so this rests on GoCD's order of commits.".to_owned(),
@@ -101,6 +115,9 @@ fn named(followed: &Followed) -> String {
     );
     if let Some(run) = pipeline.run.as_ref().filter(|_| is_midway) {
         notes.push(format!("run {}: {}", run.counter, run.clause()));
+    }
+    if followed.latest_lacks_it && pipeline.status != Reach::RolledBack {
+        notes.push("its latest run lacks it".to_owned());
     }
     if !followed.lacking.is_empty() {
         notes.push(format!(
