@@ -7,8 +7,8 @@
 use std::error::Error;
 use std::io::Write;
 
+use forgeline_sdk::TryStreamExt;
 use forgeline_sdk::forgejo::Client;
-use futures_util::TryStreamExt;
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
@@ -41,20 +41,23 @@ pub async fn export(
         let cells = [
             Some(issue.number.to_string()),
             issue.state.map(|state| state.to_string()),
-            issue.title,
-            issue.user.map(|user| user.login),
-            Some(labels.join(", ")),
+            issue.title.map(as_text),
+            issue.user.map(|user| as_text(user.login)),
+            Some(as_text(labels.join(", "))),
             issue.created_at.map(|time| time.to_rfc3339()),
         ];
-        table.write_record(cells.map(|cell| as_text(cell.unwrap_or_default())))?;
+        table.write_record(cells.map(Option::unwrap_or_default))?;
         next = issues.try_next().await?;
     }
     Ok(table.flush()?)
 }
 
-/// Anyone can title an issue `=HYPERLINK(…)`. A leading apostrophe keeps a spreadsheet from running it.
+/// A spreadsheet would run a title such as `=HYPERLINK(…)`, and turn `007` or `1/2` into a number or
+/// a date. A leading apostrophe stops both.
 fn as_text(cell: String) -> String {
-    if cell.trim_start().starts_with(['=', '+', '-', '@']) {
+    let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@']);
+    let is_numeric = cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic);
+    if is_formula || is_numeric {
         return format!("'{cell}");
     }
     cell

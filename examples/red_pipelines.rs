@@ -7,9 +7,9 @@
 use std::error::Error;
 use std::io::Write;
 
+use forgeline_sdk::TryStreamExt;
 use forgeline_sdk::gocd::Client;
 use forgeline_sdk::gocd::types::{PipelineInstance, RunResult};
-use futures_util::TryStreamExt;
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {

@@ -8,7 +8,7 @@ use std::error::Error;
 use std::io::Write;
 
 use forgeline_sdk::gocd::Client;
-use forgeline_sdk::gocd::types::{EnvironmentVariable, PipelineConfig};
+use forgeline_sdk::gocd::types::{EnvironmentVariable, OriginType, PipelineConfig};
 
 pub struct Edit<'a> {
     pub group: &'a str,
@@ -50,6 +50,12 @@ pub async fn edit_group(
         .ok_or_else(|| format!("this user sees no group named {}", edit.group))?;
     let mut failures = 0;
     for pipeline in &group.pipelines {
+        let origin = pipeline.origin.as_ref().map(|origin| &origin.type_);
+        if origin == Some(&OriginType::ConfigRepo) {
+            let name = &pipeline.name;
+            writeln!(out, "{name}: left alone, since a config repo defines it")?;
+            continue;
+        }
         let outcome = edit_pipeline(gocd, &pipeline.name, edit)
             .await
             .unwrap_or_else(|error| {

@@ -35,9 +35,12 @@ mod scope;
 mod token;
 mod update;
 
-pub use connection::{Connection, ConnectionBuilder, RequestObserver};
+pub use connection::{Connection, ConnectionBuilder, RequestObserver, tls_config};
 pub use error::{Error, ErrorKind, FieldError};
 pub use etag::clean_etag;
+/// Gives [`Items`] and [`ByteStream`] their `try_next`.
+#[doc(no_inline)]
+pub use futures_util::TryStreamExt;
 pub use generated::Sending;
 pub use operation::{Effect, Operation, Paging, Service};
 pub use paging::{Items, after_cursor};

@@ -53,7 +53,7 @@ pub enum Paging {
         items: &'static str,
         /// The parameter that sets the size of a page.
         size: &'static str,
-        /// Whether `X-Total-Count` is the length of the whole list.
+        /// False where pages can be empty, and no `X-Total-Count` tells the length of the whole list.
         has_total: bool,
     },
 }

@@ -142,8 +142,8 @@
   replace:
     schema: {$ref: "#/components/schemas/Contents"}
 
-- why: The timeline's X-Total-Count is the size of the page, so only an empty page is its end.
-  operations: [issue_get_comments_and_timeline]
+- why: These drop items after paging, and have no total. The timeline's X-Total-Count is the size of the page.
+  operations: [issue_get_comments_and_timeline, issue_list_blocks]
   at: x-paging
   add: {total: false}
 
@@ -153,15 +153,17 @@
   add:
     username: {type: string, description: The same as `login`.}
 
+# Whole schemas are replaced, since the document of Forgejo 11 lists no values for these two.
+
 - why: A notification about a merged pull request has a state of its own.
-  schemas: [StateType]
+  at: components.schemas
   replace:
-    enum: [open, closed, merged]
+    StateType: {type: string, enum: [open, closed, merged]}
 
 - why: A commit without statuses has an empty combined state.
-  schemas: [CommitStatusState]
+  at: components.schemas
   replace:
-    enum: [pending, success, error, failure, warning, skipped, ""]
+    CommitStatusState: {type: string, enum: [pending, success, error, failure, warning, skipped, ""]}
 
 # The document requires nothing of a reply, so any JSON object would decode as any other.
 

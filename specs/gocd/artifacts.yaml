@@ -102,7 +102,7 @@ paths:
       operationId: get_artifact
       tags: [artifacts]
       summary: Download an artifact file
-      description: Ranges are ignored. A path that holds `;` or `%` gives 400, and one that holds `..` gives 403.
+      description: Ranges are ignored. A path that holds `;` or `%` gives 400, and one that holds `..` gives 403. One with `?` or `:` is taken for another. Where there is no file `NAME.json`, the directory `NAME` is listed.
       x-effect: read
       x-least-role: pipeline-view
       x-accept: '*/*'

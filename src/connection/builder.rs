@@ -163,7 +163,7 @@ fn extra_header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Er
     }
     let mut value = HeaderValue::try_from(value).map_err(|_| {
         Error::bad_setting(format!(
-            "The value of the header {name} holds a line break or a control character."
+            "The value of the header {name} may hold only printable ASCII, on one line."
         ))
     })?;
     value.set_sensitive(true);

@@ -11,6 +11,7 @@ use std::time::Duration;
 use http::HeaderMap;
 
 pub use builder::ConnectionBuilder;
+pub use tls::tls_config;
 
 use crate::{ErrorKind, Operation, Service};
 

@@ -17,6 +17,11 @@ use crate::Error;
 
 type Certificate = CertificateDer<'static>;
 
+/// The TLS settings of a connection, for a program that reaches other servers on the same trust.
+pub fn tls_config() -> Result<ClientConfig, Error> {
+    config(Vec::new())
+}
+
 pub(super) fn config(extra_roots: Vec<Certificate>) -> Result<ClientConfig, Error> {
     #[allow(
         deprecated,

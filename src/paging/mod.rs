@@ -112,7 +112,10 @@ impl Pager {
         if let Paging::Page { size, .. } = paging {
             // Without `page`, some lists ignore `limit`.
             pager.set_default("page", 1);
-            pager.set_default(size, numbered::USUAL_CAP);
+            // A tree's `per_page` starts at its cap, which is far higher.
+            if size == "limit" {
+                pager.set_default(size, numbered::USUAL_CAP);
+            }
         } else {
             pager.set_default("page_size", GOCD_PAGE_SIZE);
         }
@@ -158,7 +161,11 @@ impl Pager {
                     number,
                     asked: self.number(size).unwrap_or(1),
                     length: page.length,
-                    total: total.filter(|_| has_total),
+                    total: match total {
+                        _ if !has_total => numbered::Total::Unknowable,
+                        Some(total) => numbered::Total::Known(total),
+                        None => numbered::Total::Absent,
+                    },
                     link,
                 };
                 self.progress

@@ -11,6 +11,8 @@ use http::header::LINK;
 pub(super) const USUAL_CAP: u64 = 50;
 /// Bounds the search through empty pages that have no `Link`: no server is taken to cap below this.
 const LOWEST_CAP: u64 = 10;
+/// Where nothing tells a list's length, it is taken to end after this many empty pages in a row.
+const MOST_EMPTY_PAGES: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Link {
@@ -30,12 +32,21 @@ impl Link {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Total {
+    Known(u64),
+    /// The reply has none, as with a list that is not filtered after paging.
+    Absent,
+    /// The spec says that the list has no true one, although it is filtered after paging.
+    Unknowable,
+}
+
 /// What one page showed.
 pub(super) struct Seen {
     pub number: u64,
     pub asked: u64,
     pub length: u64,
-    pub total: Option<u64>,
+    pub total: Total,
     pub link: Link,
 }
 
@@ -44,6 +55,7 @@ pub(super) struct Progress {
     /// The real page size is at least this.
     longest_page: u64,
     last_list: Bytes,
+    empty_pages_in_a_row: u32,
 }
 
 impl Progress {
@@ -54,6 +66,10 @@ impl Progress {
 
     pub(super) fn has_more(&mut self, page: &Seen) -> bool {
         self.longest_page = self.longest_page.max(page.length);
+        self.empty_pages_in_a_row = match page.length {
+            0 => self.empty_pages_in_a_row.saturating_add(1),
+            _ => 0,
+        };
         let page_size = match (page.link, page.length) {
             (Link::Next, _) => return true,
             (Link::NoNext, 0) => return false,
@@ -61,8 +77,9 @@ impl Progress {
             _ => self.longest_page,
         };
         match page.total {
-            Some(total) => page.number.saturating_mul(page_size) < total,
-            None => page.length > 0,
+            Total::Known(total) => page.number.saturating_mul(page_size) < total,
+            Total::Absent => page.length > 0,
+            Total::Unknowable => self.empty_pages_in_a_row < MOST_EMPTY_PAGES,
         }
     }
 }

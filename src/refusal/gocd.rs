@@ -14,6 +14,11 @@ pub(super) fn verdict(refusal: &Refusal, reasons: &Reasons) -> Option<Verdict> {
     let message = reasons.message.as_deref().unwrap_or_default();
     let says = |words: &[&str]| words.iter().any(|words| message.contains(words));
     Some(match refusal.status {
+        400 if message.is_empty() && has_barred_character(refusal.url.path()) => Verdict::new(
+            ErrorKind::Invalid,
+            format!("rejected {id} as invalid"),
+            "It serves no path with `%`, `;` or `\\` in it. For such an artifact, fetch its directory as a zip.",
+        ),
         401 if says(&["security has been disabled"]) => Verdict::new(
             ErrorKind::Unauthorized,
             "has security turned off, and so refuses every token",
@@ -56,6 +61,13 @@ pub(super) fn verdict(refusal: &Refusal, reasons: &Reasons) -> Option<Verdict> {
         ),
         _ => return None,
     })
+}
+
+/// GoCD's firewall refuses these, however they are encoded.
+fn has_barred_character(encoded_path: &str) -> bool {
+    ["%25", "%3B", "%5C"]
+        .iter()
+        .any(|barred| encoded_path.contains(barred))
 }
 
 fn forbidden(operation: &Operation) -> Verdict {

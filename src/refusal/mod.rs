@@ -167,7 +167,7 @@ impl Refusal<'_> {
             .map_or("an unnamed address", |url| &url[..Position::AfterPath]);
         let fix = match &self.location {
             Some(url) if url.path().ends_with("/login") => {
-                "That is a login page: the token is missing or was not accepted."
+                "That is a login page: the token is missing or was not accepted, or the base URL is that of a page."
             }
             Some(url)
                 if url.origin() == self.url.origin()

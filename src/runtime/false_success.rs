@@ -17,7 +17,7 @@ impl Call {
     ) -> Result<(), Error> {
         let extension = response.url().path().rsplit('.').next().unwrap_or_default();
         let asked_for_html = self.operation.accept.contains("html")
-            || ["html", "htm", "shtml"]
+            || ["html", "htm", "shtml", "jsp"]
                 .iter()
                 .any(|html| extension.eq_ignore_ascii_case(html));
         if is_labelled_html && !asked_for_html {

@@ -26,7 +26,7 @@ pub(super) fn fill(
         let refuse = |why| Error::invalid_request(operation, format!("`{name}` {why}"));
         let argument = arguments.iter().find(|argument| argument.name == name);
         let argument = argument.ok_or_else(|| refuse("is not set"))?;
-        check(operation.service, argument).map_err(refuse)?;
+        check(operation, argument).map_err(refuse)?;
         let set = if argument.is_file_path {
             FILE_PATH
         } else {
@@ -40,7 +40,7 @@ pub(super) fn fill(
     Ok(path)
 }
 
-fn check(service: Service, argument: &PathArgument) -> Result<(), &'static str> {
+fn check(operation: &Operation, argument: &PathArgument) -> Result<(), &'static str> {
     let value = &argument.value;
     if value.is_empty() {
         return Err("is empty");
@@ -55,8 +55,27 @@ fn check(service: Service, argument: &PathArgument) -> Result<(), &'static str> 
     if value.split('/').any(str::is_empty) {
         return Err("must not begin or end with a slash, or have two in a row");
     }
-    if service == Service::Gocd && !argument.is_file_path && value.contains('/') {
+    if operation.service == Service::Gocd && !argument.is_file_path && value.contains('/') {
         return Err("must be one name, without a slash");
+    }
+    if operation.path.starts_with("/go/files/") {
+        return check_for_artifacts(argument);
+    }
+    Ok(())
+}
+
+/// GoCD pastes these arguments, decoded, into a rewrite rule. It then answers with success for
+/// something else: `a?b` is the file `a`, and the directory `12:30` is the whole job.
+fn check_for_artifacts(argument: &PathArgument) -> Result<(), &'static str> {
+    let value = &argument.value;
+    if !argument.is_file_path && value.contains(['?', '&', '#']) {
+        return Err("must not hold `?`, `&` or `#`, as no name in GoCD does");
+    }
+    let has_stray_brace = value.contains('}') && !value.contains('{');
+    if argument.is_file_path && (value.contains(['?', ':']) || has_stray_brace) {
+        return Err(
+            "holds `?`, `:` or a lone `}`, so GoCD would take it for another path. Fetch or upload the directory above it as a zip",
+        );
     }
     Ok(())
 }

@@ -135,7 +135,7 @@ impl Request {
             let refuse = || {
                 Error::invalid_request(
                     operation,
-                    format!("`{name}` holds a line break or a control character"),
+                    format!("`{name}` may hold only printable ASCII, on one line"),
                 )
             };
             let name = HeaderName::try_from(name).map_err(|_| refuse())?;

@@ -146,3 +146,20 @@ async fn a_list_of_uploads_is_one_part_each() {
         assert!(body.contains(part), "{body}");
     }
 }
+
+#[test]
+fn debug_output_masks_the_tokens_and_passwords_in_a_body() {
+    let token = json!({"id": 1, "revoked": false, "username": "dev1", "token": "marker"});
+    let git = json!({"url": "u", "password": "marker", "encrypted_password": "marker"});
+    let shown = format!(
+        "{:?} {:?} {:?} {:?}",
+        read::<gocd::types::AccessToken>(token).unwrap(),
+        read::<gocd::types::Material>(json!({"type": "git", "attributes": git})).unwrap(),
+        read::<gocd::types::EncryptedValue>(json!({"encrypted_value": "marker"})).unwrap(),
+        read::<forgejo::types::AccessToken>(json!({"name": "ci", "sha1": "marker"})).unwrap(),
+    );
+    assert!(!shown.contains("marker"), "{shown}");
+    for kept in [r#"token: Some("******")"#, r#"username: "dev1""#] {
+        assert!(shown.contains(kept), "{shown}");
+    }
+}

@@ -98,6 +98,7 @@ async fn the_table_of_issues_keeps_every_cell_as_text() {
         " +1",
         "@all",
         "Plain, \"quoted\"\nand long",
+        "1/2",
     ];
     let issues = Reply::edited("forgejo/11.0.1/paging/issues-second-page", |issues| {
         let issue = issues[0].clone();
@@ -124,6 +125,25 @@ async fn the_table_of_issues_keeps_every_cell_as_text() {
     let written: Vec<_> = rows.map(|row| row.unwrap()[2].to_owned()).collect();
     assert_eq!(
         written,
-        ["'=HYPERLINK(\"http://x.test\")", "' +1", "'@all", titles[3]]
+        [
+            "'=HYPERLINK(\"http://x.test\")",
+            "' +1",
+            "'@all",
+            titles[3],
+            "'1/2"
+        ]
     );
+}
+
+#[tokio::test]
+async fn the_bulk_edit_does_not_promise_to_change_what_a_config_repo_defines() {
+    let pipeline = json!({"name": "invoices", "origin": {"type": "config_repo", "id": "ci"}});
+    let index = json!({"groups": [{"name": "billing", "pipelines": [pipeline]}]});
+    let replay = Replay::gocd();
+    replay.always(
+        "GET /go/api/internal/pipeline_groups",
+        Reply::json(200, index),
+    );
+    let said = "invoices: left alone, since a config repo defines it\n";
+    assert_eq!(set_region(&replay, false).await, (said.to_owned(), true));
 }

@@ -203,16 +203,15 @@ async fn a_failure_on_a_later_page_is_not_an_end() {
 }
 
 #[tokio::test]
-async fn the_timelines_false_total_is_ignored() {
+async fn neither_the_timelines_false_total_nor_an_empty_page_ends_it() {
     let recorded = |name| Reply::recorded(&format!("forgejo/11.0.1/paging/timeline-{name}"));
     let other = Reply::edited("forgejo/11.0.1/paging/timeline-second-page", |events| {
         events[0]["id"] = json!(9_000)
     });
-    let (_replay, forge) = forge_with(vec![
-        recorded("second-page"),
-        other,
-        recorded("past-the-end"),
-    ]);
+    // A review's inline comments take up places, and are then left out.
+    let mut pages = vec![recorded("past-the-end"); 11];
+    (pages[0], pages[5]) = (recorded("second-page"), other);
+    let (_replay, forge) = forge_with(pages);
     let events = forge
         .issue_get_comments_and_timeline()
         .owner("a")

@@ -38,15 +38,28 @@ async fn an_argument_that_could_lead_elsewhere_is_refused_unsent() {
 }
 
 #[tokio::test]
+async fn an_artifact_that_gocd_would_take_for_another_is_refused_unsent() {
+    let (replay, gocd) = gocd_answering(Reply::empty(200));
+    for path in ["a?b", "logs/12:30.txt", "a}b"] {
+        let error = artifact(&gocd, path).send().await.unwrap_err();
+        assert_says(&error, &["`path`", "another path", "zip"]);
+    }
+    let error = artifact(&gocd, "a").job_name("j&x").send().await;
+    assert_says(&error.unwrap_err(), &["`job_name`"]);
+    assert!(replay.requests().is_empty());
+    artifact(&gocd, "a{b}").send().await.unwrap();
+}
+
+#[tokio::test]
 async fn a_file_path_keeps_its_slashes_and_nothing_else() {
     let (replay, gocd) = gocd_answering(Reply::empty(200));
-    artifact(&gocd, "out/c++ é#1?\\%2e.txt")
+    artifact(&gocd, "out/c++ é#1&\\%2e.txt")
         .send()
         .await
         .unwrap();
     assert_eq!(
         replay.requests()[0].path,
-        "/go/files/p/1/s/1/j/out/c%2B%2B%20%C3%A9%231%3F%5C%252e.txt"
+        "/go/files/p/1/s/1/j/out/c%2B%2B%20%C3%A9%231%26%5C%252e.txt"
     );
 }
 

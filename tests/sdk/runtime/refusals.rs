@@ -278,3 +278,12 @@ async fn an_error_is_bounded_and_says_what_it_left_out() {
     assert!(error.to_string().chars().count() < 5_000);
     assert_says(&error, &["é…", "and 986 more"]);
 }
+
+#[tokio::test]
+async fn a_name_that_gocds_firewall_bars_is_explained() {
+    let (_replay, gocd) = gocd_answering(Reply::text(400, "<html>Bad Request</html>"));
+    for name in ["50%.txt", "a;b", "a\\b"] {
+        let error = artifact(&gocd, name).send().await.unwrap_err();
+        assert_says(&error, &["serves no path with", "zip"]);
+    }
+}

@@ -230,7 +230,7 @@ async fn debug_output_holds_no_secret() {
     let reply = gocd.get_version().send().await.unwrap();
     let shown = format!(
         "{gocd:?} {:?} {:?} {reply:?}",
-        gocd.get_version(),
+        gocd.notify_gitlab_push().x_gitlab_token("marker"),
         Token::new(TOKEN)
     );
     assert!(

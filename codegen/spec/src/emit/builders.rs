@@ -128,16 +128,14 @@ fn builder(call: &Call, mut definition: ItemStruct, stock: Vec<ImplItem>) -> Opt
         Some(quote!(#[doc = #docs] #setter))
     });
     let setters = setters.collect::<Option<Vec<_>>>()?;
-    if operation
-        .parameters
-        .iter()
-        .any(|parameter| parameter.place == Place::Multipart)
-    {
-        // An upload may be a stream, which cannot be cloned.
-        definition
-            .attrs
-            .retain(|attribute| !attribute.path().is_ident("derive"));
-        definition.attrs.push(parse_quote!(#[derive(Debug)]));
+    definition
+        .attrs
+        .retain(|attribute| !attribute.path().is_ident("derive"));
+    // An upload may be a stream, which cannot be cloned.
+    let uploads = matches!(operation.body, Some(Body::Bytes { .. }))
+        || (operation.parameters.iter()).any(|parameter| parameter.place == Place::Multipart);
+    if !uploads {
+        definition.attrs.push(parse_quote!(#[derive(Clone)]));
     }
     let name = &definition.ident;
     let request = request(call);
@@ -154,13 +152,21 @@ fn builder(call: &Call, mut definition: ItemStruct, stock: Vec<ImplItem>) -> Opt
         #[must_use = "nothing is sent until `send` is awaited"]
         #definition
 
+        /// Leaves out the arguments, which can be secret.
+        impl ::std::fmt::Debug for #name<'_> {
+            #[inline]
+            fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                formatter.debug_struct(stringify!(#name)).finish_non_exhaustive()
+            }
+        }
+
         impl<'a> #name<'a> {
             #[inline]
             #new
             #(#setters)*
             #body_setter
 
-            /// Sends the request. Any 2xx gives a reply, whose body has not been read yet.
+            /// Sends the request. Any 2xx gives a reply, whose body has not been decoded yet.
             #[inline]
             pub fn send(self) -> crate::generated::Sending<'a, #reply> {
                 let session = &self.client.inner;

@@ -4,6 +4,7 @@ mod builders;
 mod choices;
 mod objects;
 mod prune;
+mod secrets;
 mod table;
 
 use proc_macro2::TokenStream;

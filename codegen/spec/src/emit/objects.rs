@@ -6,23 +6,30 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Field, Fields, Ident, Meta, Token, Type, parse_quote, punctuated::Punctuated};
 
-use super::{arguments_of, inside};
+use super::{arguments_of, inside, secrets};
 
 pub(super) fn emit(name: &Ident, docs: &TokenStream, fields: &Fields) -> TokenStream {
     let mut taken = HashSet::new();
-    let fields = fields.iter().map(|field| emit_field(field, &mut taken));
+    let fields: Vec<_> = fields
+        .iter()
+        .map(|field| emit_field(field, &mut taken))
+        .collect();
     let expecting = format!("an object ({name})");
+    let masking_debug = secrets::masking_debug(name, &fields);
+    let derived_debug = masking_debug.is_none().then(|| quote!(Debug,));
     quote! {
         #docs
-        #[derive(Clone, Debug, Default, PartialEq, ::serde::Serialize, ::serde::Deserialize)]
+        #[derive(Clone, #derived_debug Default, PartialEq, ::serde::Serialize, ::serde::Deserialize)]
         #[serde(expecting = #expecting)]
         pub struct #name {
             #(#fields,)*
         }
+
+        #masking_debug
     }
 }
 
-fn emit_field(field: &Field, taken: &mut HashSet<String>) -> TokenStream {
+fn emit_field(field: &Field, taken: &mut HashSet<String>) -> Field {
     let (serde, mut docs): (Vec<_>, Vec<_>) = field
         .attrs
         .iter()
@@ -80,7 +87,7 @@ fn emit_field(field: &Field, taken: &mut HashSet<String>) -> TokenStream {
 
     let name = format_ident!("{name}");
     let serde = (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]));
-    quote!(#(#docs)* #serde pub #name: #ty)
+    parse_quote!(#(#docs)* #serde pub #name: #ty)
 }
 
 /// The function that reads `ty`, if it is a list or a map.
