@@ -9,6 +9,7 @@ pub mod specs;
 #[cfg(test)]
 mod tests;
 pub mod tools;
+mod wiring;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -21,11 +21,15 @@ pub enum Tree {
 }
 
 impl Tree {
-    /// A folder as it is, or a copy of what a revision of `checkout` holds under `part`.
-    pub fn open(checkout: &Path, source: &str, part: &str) -> Result<Self> {
+    /// A folder as it is, or a copy of what a revision of `checkout` holds under `parts`.
+    pub fn open(checkout: &Path, source: &str, parts: &[&str]) -> Result<Self> {
         if Path::new(source).is_dir() {
             return Ok(Self::Folder(fs::canonicalize(source)?));
         }
+        ensure!(
+            !Path::new(source).is_file(),
+            "`{source}` is a file; name a git revision or a checkout's folder"
+        );
         let revision = format!("{source}^{{commit}}");
         let commit = git(
             checkout,
@@ -36,7 +40,7 @@ impl Tree {
         let copy = TempDir::new()?;
         let files = git(
             checkout,
-            &["ls-tree", "-r", "-z", "--name-only", commit, "--", part],
+            &[&["ls-tree", "-r", "-z", "--name-only", commit, "--"], parts].concat(),
         )?;
         for file in files.split_terminator('\0') {
             let target = copy.path().join(file);
@@ -73,7 +77,7 @@ pub fn specs(checkout: &Path, source: &str) -> Result<Specs> {
     if Path::new(source).is_file() {
         return file(checkout, source);
     }
-    let tree = Tree::open(checkout, source, "specs")?;
+    let tree = Tree::open(checkout, source, &["specs"])?;
     specs_in(tree.root()).with_context(|| format!("cannot load `{source}`"))
 }
 
@@ -103,7 +107,8 @@ pub fn specs_in(folder: &Path) -> Result<Specs> {
 
 fn file(checkout: &Path, name: &str) -> Result<Specs> {
     let text = fs::read_to_string(name).with_context(|| format!("cannot read {name}"))?;
-    let mut spec = if name.ends_with(".yaml") || name.ends_with(".yml") {
+    let ending = Path::new(name).extension().unwrap_or_default();
+    let mut spec = if ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml") {
         serde_saphyr::from_str(&text).with_context(|| format!("{name} is not YAML"))?
     } else {
         json::parse(&text, name)?

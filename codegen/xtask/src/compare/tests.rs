@@ -265,3 +265,45 @@ fn a_new_read_needs_no_review() {
 ",
     );
 }
+
+#[test]
+fn a_change_that_no_schema_shows_needs_review() {
+    let checkout = Checkout::of("gocd");
+    let folder = checkout.root().join("registry/tools");
+    fs::create_dir_all(&folder).unwrap();
+    let clean = "[type.name]\ntarget = 'pipeline'\n[tool.whoami]\n[tool.pause]\ntitle = 'A'
+input.cause = { type = 'text', to = 'body.cause', tier = 'full' }\n";
+    let compare = |registry: &str| {
+        fs::write(folder.join("a.toml"), registry).unwrap();
+        tools::run(checkout.root(), "HEAD", None)
+    };
+    compare(clean).unwrap();
+    checkout.commit();
+    let title = "# Tools: `HEAD` to the working tree";
+    let from_windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    assert_report(
+        compare(&from_windows),
+        false,
+        &format!("{title}\n\nNo changes.\n"),
+    );
+
+    let edited = "[type.name]\n[tool.whoami]\nlisted = 'alone'\n[tool.pause]\ntitle = 'B'
+fixed = { 'body.force' = true }\ninput.cause = { type = 'text', to = 'body.cause' }\n";
+    let expected = r#"**3 hidden changes**, 1 other change.
+
+## Behind the schemas
+
+- `pause`: `fixed` was unset and is now `{"body.force":true}`
+- `pause`: `input.cause.tier` was `"full"` and is now unset
+- `type.name`: `target` was `"pipeline"` and is now unset
+
+## Not breaking
+
+- `whoami`: `listed` was unset and is now `"alone"`
+"#;
+    assert_report(compare(edited), true, &format!("{title}\n\n{expected}"));
+
+    let elsewhere = folder.to_str().unwrap();
+    let refusal = tools::run(checkout.root(), elsewhere, None).err().unwrap();
+    assert!(refusal.to_string().contains("has no generated/tools"));
+}

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::report::{code, counted, span};
 use super::schema::{self, Direction};
 use super::source::Tree;
-use super::{Pair, Report, paired};
+use super::{Pair, Report, paired, wiring};
 use crate::json;
 
 const SNAPSHOTS: &str = "generated/tools";
@@ -52,6 +52,12 @@ enum Tier {
     Full,
 }
 
+impl Tool {
+    pub fn writes(&self) -> bool {
+        self.operations.values().any(|effect| effect != "read")
+    }
+}
+
 impl Tier {
     fn code(self) -> String {
         code(format!("{self:?}").to_lowercase())
@@ -82,9 +88,13 @@ pub(super) fn load(root: &Path) -> Result<Tools> {
 }
 
 pub fn run(checkout: &Path, old: &str, new: Option<&str>) -> Result<Report> {
-    let at = |source| load(Tree::open(checkout, source, SNAPSHOTS)?.root());
-    let before = at(old)?;
-    let after = new.map_or_else(|| load(checkout), at)?;
+    let old_tree = open(checkout, old)?;
+    let new_tree = new.map(|new| open(checkout, new)).transpose()?;
+    let roots = Pair {
+        old: old_tree.root(),
+        new: new_tree.as_ref().map_or(checkout, Tree::root),
+    };
+    let (before, after) = (load(roots.old)?, load(roots.new)?);
     ensure!(
         !(before.is_empty() && after.is_empty()),
         "neither side has snapshots in {SNAPSHOTS}; `cargo xtask refresh` writes them"
@@ -103,13 +113,32 @@ pub fn run(checkout: &Path, old: &str, new: Option<&str>) -> Result<Report> {
             findings.writes(old, new, &before);
         }
     }
+    for change in wiring::compare(roots, &after)? {
+        let list = if change.breaking {
+            &mut findings.rewired
+        } else {
+            &mut findings.other
+        };
+        list.push(change.text);
+    }
     Ok(findings.report(&format!("Tools: {}", span(old, new))))
+}
+
+/// A revision may be from before the first tool, but a folder without any is the wrong folder.
+fn open(checkout: &Path, source: &str) -> Result<Tree> {
+    let tree = Tree::open(checkout, source, &[SNAPSHOTS, wiring::REGISTRY])?;
+    ensure!(
+        matches!(tree, Tree::Revision(_)) || tree.root().join(SNAPSHOTS).is_dir(),
+        "`{source}` has no {SNAPSHOTS}; name the root of a checkout"
+    );
+    Ok(tree)
 }
 
 #[derive(Default)]
 struct Findings {
     writes: Vec<String>,
     loosened: Vec<String>,
+    rewired: Vec<String>,
     breaking: Vec<String>,
     added: Vec<String>,
     other: Vec<String>,
@@ -251,6 +280,7 @@ impl Findings {
                 true,
             ),
             ("Loosened guards", "loosened guard", &self.loosened, true),
+            ("Behind the schemas", "hidden change", &self.rewired, true),
             ("Breaking", "breaking change", &self.breaking, true),
             ("New tools", "new tool", &self.added, false),
             ("Not breaking", "other change", &self.other, false),

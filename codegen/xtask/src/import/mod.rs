@@ -78,7 +78,7 @@ impl Importer<'_> {
             let mut operations = Map::new();
             for (method, operation) in sorted_entries(item) {
                 let converted = self
-                    .operation(operation)
+                    .operation(path, operation)
                     .with_context(|| format!("{} {path}", method.to_uppercase()))?;
                 operations.insert(method.clone(), converted);
             }

@@ -10,11 +10,18 @@ use crate::json::{elements, entries, follow, sorted_entries, strings};
 const JSON: &str = "application/json";
 
 impl Importer<'_> {
-    pub(super) fn operation(&mut self, operation: &Value) -> Result<Value> {
+    pub(super) fn operation(&mut self, path: &str, operation: &Value) -> Result<Value> {
         let id = operation["operationId"]
             .as_str()
             .context("it has no operationId")?;
-        let id = id.replace("OAuth", "Oauth").to_snake_case();
+        let mut id = id.replace("OAuth", "Oauth").to_snake_case();
+        // Gitea tells a list from its element by letter case alone.
+        let last_parameter = path
+            .strip_suffix('}')
+            .and_then(|rest| rest.rsplit_once('{'));
+        if let Some((_, name)) = last_parameter.filter(|_| self.ids.contains(&id)) {
+            id = format!("{id}_by_{}", name.to_snake_case());
+        }
         ensure!(
             self.ids.insert(id.clone()),
             "another operation is also called {id}"

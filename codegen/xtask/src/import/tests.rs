@@ -108,3 +108,14 @@ fn a_bad_document_is_refused_with_its_cause() {
     twice["paths"]["/things"]["put"] = search();
     assert!(refusal(twice).contains("also called search_oauth2_things"));
 }
+
+#[test]
+fn an_element_that_is_named_like_its_list_gets_a_name_of_its_own() {
+    let mut document = swagger(search());
+    document["paths"]["/things/{thingId}"]["post"] = search();
+    let spec = convert(&document, false).unwrap();
+    assert_eq!(
+        spec["paths"]["/api/v1/things/{thingId}"]["post"]["operationId"],
+        "search_oauth2_things_by_thing_id"
+    );
+}
