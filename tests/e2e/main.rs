@@ -8,3 +8,4 @@ mod server;
 mod confirmation;
 mod doctor;
 mod live;
+mod forge;

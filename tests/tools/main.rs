@@ -2,6 +2,7 @@
 
 mod contract;
 mod gocd;
+mod forgejo;
 mod guards;
 mod harness;
 mod runs;

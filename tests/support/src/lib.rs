@@ -1,5 +1,6 @@
 //! What the tests and the demo share.
 
 pub mod forge;
+pub mod matching;
 pub mod recordings;
 pub mod replay;

@@ -75,7 +75,7 @@ pub(crate) async fn post(cx: &Context<'_>, given: ForgejoIssueComment) -> Result
     {
         return Ok(earlier);
     }
-    if let Some(found) = foresight::repository(cx, name).await {
+    if let Some(found) = foresight::repository(cx, name).await? {
         foresight::refuse_archived(cx, &found)?;
     }
     let request = in_repository!(cx, name, issue_create_comment_raw).index(number);

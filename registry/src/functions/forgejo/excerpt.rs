@@ -9,8 +9,8 @@ use crate::{
     failure::Result,
 };
 
-/// Room for a place in the cursor, and for numbers that are set last.
-const PLACE_BYTES: usize = 200;
+/// Room for a place in the cursor, a warning, and numbers that are set last.
+const PLACE_BYTES: usize = 400;
 
 /// Where a page starts.
 #[derive(Deserialize, Serialize)]

@@ -15,6 +15,9 @@ use crate::{
     failure::{Failure, Result},
 };
 
+/// One that may well have been read in part.
+const LONG_FILE_LINES: usize = 100;
+
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Written {
     ok: bool,
@@ -39,6 +42,8 @@ struct Start {
     branch: String,
     /// `None` in an empty repository.
     commit: Option<String>,
+    /// What is likely to stop the push. It has exceptions, so a real call lets Forgejo decide.
+    rule: Option<String>,
 }
 
 pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<Written> {
@@ -64,6 +69,9 @@ pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<W
         }
         return Ok(written(file, branch, None, detail));
     }
+    if let Some(rule) = start.rule.as_ref().filter(|_| cx.is_dry_run()) {
+        cx.refuse(rule)?;
+    }
     check_sha(cx, &given, &start, current.as_ref())?;
     check_content(cx, &given, before.map(Decoded::from))?;
 
@@ -71,13 +79,15 @@ pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<W
         "content": STANDARD.encode(&given.content), "message": given.message, "sha": given.sha,
         "branch": start.branch, "new_branch": is_new_branch.then_some(branch),
     }));
-    let (verb, saved): (_, Committed) = if given.sha.is_some() {
+    let (verb, sent) = if given.sha.is_some() {
         let request = in_repository!(cx, name, repo_update_file_raw).filepath(path);
-        ("Replaced", request.body(body).send().await?.narrow().await?)
+        ("Replaced", request.body(body).send().await)
     } else {
         let request = in_repository!(cx, name, repo_create_file_raw).filepath(path);
-        ("Created", request.body(body).send().await?.narrow().await?)
+        ("Created", request.body(body).send().await)
     };
+    let reply = sent.map_err(|error| foresight::with_rule(error, start.rule.as_deref()))?;
+    let saved: Committed = reply.narrow().await?;
     let file = &saved.content;
     if file.path != *path {
         cx.warn(format!("Forgejo saved the file as `{}`.", file.path));
@@ -109,24 +119,29 @@ async fn start(cx: &Context<'_>, given: &ForgejoFileWrite, branch: &str) -> Resu
     let name = &given.repository;
     let repository = lookup::repository(cx, name).await?;
     foresight::refuse_archived(cx, &repository)?;
-    if cx.is_dry_run() && repository.is_read_only() {
-        cx.refuse(format!("Writing a file takes write access to `{name}`."))?;
-    }
+    let no_access = (repository.is_read_only())
+        .then(|| format!("Writing a file takes write access to `{name}`."));
     let on = |branch: &str, commit| Start {
         branch: branch.to_owned(),
         commit,
+        rule: no_access.clone(),
     };
     if repository.empty {
         return Ok(on(branch, None));
     }
     if let Some(found) = lookup::if_found(lookup::branch(cx, name, branch).await)? {
-        if cx.is_dry_run() && found.protected && !found.user_can_push {
-            cx.refuse(format!("`{branch}` is protected from this user's pushes, unless its rule exempts the file. Write to a new branch, and open a pull request."))?;
-        }
         if given.base.is_some() {
             cx.warn(format!("`{branch}` exists already, so `base` is not used."));
         }
-        return Ok(on(branch, Some(found.commit.id)));
+        let mut start = on(branch, Some(found.commit.id));
+        if found.user_can_push {
+            start.rule = None;
+        } else if found.protected && start.rule.is_none() {
+            start.rule = Some(format!(
+                "`{branch}` is protected from this user's pushes, unless its rule exempts the file. Write to a new branch, and open a pull request."
+            ));
+        }
+        return Ok(start);
     }
     let base = lookup::branch_name(given.base.as_ref().unwrap_or(&repository.default_branch));
     match lookup::if_found(lookup::branch(cx, name, base).await)? {
@@ -197,6 +212,10 @@ fn check_content(
         cx.warn(format!(
             "This changes the line ends of `{path}` from CRLF to LF."
         ));
+    }
+    let (had, has) = (before.lines().count(), after.lines().count());
+    if had >= LONG_FILE_LINES && has < had / 2 {
+        cx.warn(format!("This cuts `{path}` from {had} lines to {has}. `content` replaces the whole file, not the part that was read."));
     }
     cx.preview(&before.into(), &after.as_str().into());
     Ok(())

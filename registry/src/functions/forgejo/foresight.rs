@@ -1,7 +1,13 @@
 //! What a dry run finds out that a real call leaves to Forgejo.
 
+use forgeline_sdk::{Error, ErrorKind};
+
 use super::{lookup, wire};
-use crate::{context::Context, failure::Result, input::Repository};
+use crate::{
+    context::Context,
+    failure::{Failure, Result},
+    input::Repository,
+};
 
 /// The value, or else a warning that `what` could not be checked.
 pub(super) fn checked<T>(cx: &Context<'_>, what: &str, result: Result<T>) -> Option<T> {
@@ -11,12 +17,19 @@ pub(super) fn checked<T>(cx: &Context<'_>, what: &str, result: Result<T>) -> Opt
 }
 
 /// The repository, in a dry run that can read it.
-pub(super) async fn repository(cx: &Context<'_>, name: &Repository) -> Option<wire::Repository> {
+pub(super) async fn repository(
+    cx: &Context<'_>,
+    name: &Repository,
+) -> Result<Option<wire::Repository>> {
     if !cx.is_dry_run() {
-        return None;
+        return Ok(None);
     }
-    let found = lookup::repository(cx, name).await;
-    checked(cx, "the repository's settings", found)
+    match lookup::repository(cx, name).await {
+        Err(failure) if failure.is(ErrorKind::NotFound) || failure.is(ErrorKind::Redirect) => {
+            Err(failure)
+        }
+        found => Ok(checked(cx, "the repository's settings", found)),
+    }
 }
 
 pub(super) fn refuse_archived(cx: &Context<'_>, repository: &wire::Repository) -> Result<()> {
@@ -25,4 +38,13 @@ pub(super) fn refuse_archived(cx: &Context<'_>, repository: &wire::Repository) -
         cx.refuse(format!("`{name}` is archived, and so read-only."))?;
     }
     Ok(())
+}
+
+/// Adds the rule that a dry run would have named to a 403, unless that is about the token's scopes.
+pub(super) fn with_rule(error: Error, rule: Option<&str>) -> Failure {
+    let is_about_scopes = (error.server_message()).is_some_and(|text| text.contains("scope"));
+    match rule.filter(|_| error.kind() == ErrorKind::Forbidden && !is_about_scopes) {
+        Some(rule) => Failure::from(error).and(rule),
+        None => error.into(),
+    }
 }

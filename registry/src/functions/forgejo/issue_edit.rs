@@ -15,6 +15,9 @@ use crate::{
     input::Repository,
 };
 
+const WHO_EDITS: &str = "Only its author, or a user with write access, may edit it.";
+const WHO_LABELS: &str = "Changing labels takes write access to the repository.";
+
 pub(crate) async fn edit(cx: &Context<'_>, given: ForgejoIssueEdit) -> Result<Saved> {
     let clears = |field: &str| given.clear.iter().flatten().any(|other| other == field);
     let (clears_body, clears_milestone) = (clears("body"), clears("milestone"));
@@ -58,7 +61,7 @@ pub(crate) async fn edit(cx: &Context<'_>, given: ForgejoIssueEdit) -> Result<Sa
     let request = in_repository!(cx, repository, issue_edit_issue_raw).index(number);
     let failure = match request.body(wanted.request_body()).send().await {
         Ok(reply) => return Ok(saved(cx, &wanted, reply.narrow().await?)),
-        Err(error) => Failure::from(error),
+        Err(error) => foresight::with_rule(error, Some(WHO_EDITS)),
     };
     // The fields are saved one by one, so a failure can leave some of them changed.
     let kinds = [ErrorKind::Server, ErrorKind::Conflict, ErrorKind::Invalid];
@@ -108,12 +111,12 @@ async fn foresee(
     if before.is_merged_pull() && wanted.state.is_some() {
         cx.refuse("A merged pull request cannot be closed or reopened.")?;
     }
-    let found = foresight::repository(cx, repository).await;
+    let found = foresight::repository(cx, repository).await?;
     if let Some(found) = found.filter(wire::Repository::is_read_only) {
         wanted.foresee_drops(cx, &found);
         let login = foresight::checked(cx, "the caller", lookup::own_login(cx).await).flatten();
         if login.is_some_and(|login| login != before.author.name()) {
-            cx.refuse("Only its author, or a user with write access, may edit it.")?;
+            cx.refuse(WHO_EDITS)?;
         }
     }
     Ok(())
@@ -133,39 +136,40 @@ async fn relabel(
     let added = resolve.labels(given.add_labels.clone()).await?;
     let added = added.unwrap_or_default();
     let is_removed = |label: &wire::Label| removed.iter().any(|n| names::same(n, &label.name));
-    let is_added = |label: &wire::Label| added.iter().any(|other| other.id == label.id);
-    let kept = (issue.labels.iter()).filter(|label| !is_removed(label) && !is_added(label));
+    let only_adds = !issue.labels.iter().any(is_removed);
+    // Given two labels that exclude each other, Forgejo may keep the old one.
+    let gives_way = |label: &wire::Label| added.iter().any(|new| new.takes_place_of(label));
+    let kept = (issue.labels.iter()).filter(|label| !is_removed(label) && !gives_way(label));
     let all: Vec<wire::Label> = kept.chain(&added).cloned().collect();
     let names: Vec<String> = all.iter().map(|label| label.name.clone()).collect();
+    if let Some(displaced) = absent(&before, &[&names, removed].concat()) {
+        cx.warn(format!(
+            "This takes off {displaced}, which a new label excludes."
+        ));
+    }
     cx.preview(&json!({ "labels": before }), &json!({ "labels": names }));
-    let settings = foresight::repository(cx, repository).await;
+    let settings = foresight::repository(cx, repository).await?;
     if settings.is_some_and(|found| found.is_read_only()) {
-        cx.refuse("Changing labels takes write access to the repository.")?;
+        cx.refuse(WHO_LABELS)?;
+    }
+    if only_adds && added.is_empty() {
+        return Ok(issue.into());
     }
 
     // Adding alone keeps a label that someone else sets meanwhile.
-    let only_adds = absent(&before, &names).is_none();
-    if only_adds && added.is_empty() && !cx.is_dry_run() {
-        return Ok(issue.into());
-    }
     let wanted = Wanted {
         labels: Some(if only_adds { added } else { all }),
         ..Wanted::default()
     };
     let body = wanted.request_body();
-    issue.labels = if only_adds {
+    let sent = if only_adds {
         let request = in_repository!(cx, repository, issue_add_label_raw).index(given.number);
-        request.body(body).send().await?.narrow().await?
+        request.body(body).send().await
     } else {
         let request = in_repository!(cx, repository, issue_replace_labels_raw).index(given.number);
-        request.body(body).send().await?.narrow().await?
+        request.body(body).send().await
     };
-    if let Some(displaced) = absent(&names, &issue.label_names())
-        && wanted.unmet(&issue).is_empty()
-    {
-        cx.warn(format!(
-            "Forgejo removed {displaced}, which a new label excludes."
-        ));
-    }
+    let reply = sent.map_err(|error| foresight::with_rule(error, Some(WHO_LABELS)))?;
+    issue.labels = reply.narrow().await?;
     Ok(saved(cx, &wanted, issue))
 }

@@ -124,7 +124,7 @@ pub(crate) async fn create(cx: &Context<'_>, given: ForgejoIssueCreate) -> Resul
         assignees: resolve.assignees(given.assignees, &[]).await?,
         milestone: resolve.milestone(given.milestone).await?,
     };
-    if let Some(found) = foresight::repository(cx, repository).await {
+    if let Some(found) = foresight::repository(cx, repository).await? {
         foresight::refuse_archived(cx, &found)?;
         wanted.foresee_drops(cx, &found);
         if !found.has_issues {

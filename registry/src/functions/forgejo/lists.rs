@@ -1,6 +1,6 @@
 //! The page of a Forgejo list that a call's cursor names.
 
-use forgeline_sdk::{Error, Reply};
+use forgeline_sdk::{Error, Reply, forgejo::types::SearchResults, lenient::null_as_default};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{context::Context, failure::Result, paging};
@@ -8,16 +8,38 @@ use crate::{context::Context, failure::Result, paging};
 const SCAN_PAGE_SIZE: u32 = 50;
 const MOST_PAGES_SCANNED: u32 = 10;
 
-async fn read<T: DeserializeOwned, R>(
+/// A reply that holds a list.
+pub(super) trait Listing {
+    const IS_WRAPPED: bool = false;
+}
+
+impl<T> Listing for Vec<T> {}
+
+impl Listing for SearchResults {
+    const IS_WRAPPED: bool = true;
+}
+
+#[derive(Deserialize)]
+#[serde(bound = "T: DeserializeOwned")]
+struct Wrapped<T> {
+    #[serde(deserialize_with = "null_as_default")]
+    data: Vec<T>,
+}
+
+async fn read<T: DeserializeOwned, R: Listing>(
     sending: impl Future<Output = Result<Reply<R>, Error>>,
 ) -> Result<(Vec<T>, Option<u64>)> {
     let reply = sending.await?;
     let total = reply.total_count();
-    Ok((reply.narrow().await?, total))
+    let items = match R::IS_WRAPPED {
+        true => reply.narrow::<Wrapped<T>>().await?.data,
+        false => reply.narrow().await?,
+    };
+    Ok((items, total))
 }
 
 /// For a list whose total can be trusted. `send` takes a page's number and size.
-pub(super) async fn paged<T: DeserializeOwned, R, F>(
+pub(super) async fn paged<T: DeserializeOwned, R: Listing, F>(
     cx: &Context<'_>,
     send: impl Fn(u32, u32) -> F,
 ) -> Result<Vec<T>>
@@ -38,7 +60,7 @@ struct Scan {
 }
 
 /// For a list with items that are hidden or that `keep` drops. Its total is known only at its end.
-pub(super) async fn sifted<T: DeserializeOwned, R, F>(
+pub(super) async fn sifted<T: DeserializeOwned, R: Listing, F>(
     cx: &Context<'_>,
     send: impl Fn(u32, u32) -> F,
     keep: impl Fn(&T) -> bool,
@@ -74,7 +96,7 @@ where
 }
 
 /// The first item that `is_it` picks, among the newest.
-pub(super) async fn first<T: DeserializeOwned, R, F>(
+pub(super) async fn first<T: DeserializeOwned, R: Listing, F>(
     send: impl Fn(u32, u32) -> F,
     is_it: impl Fn(&T) -> bool,
 ) -> Result<Option<T>>

@@ -176,6 +176,9 @@ async fn not_merged(
         None if failure.is(ErrorKind::OutcomeUnknown) => {
             vec!["Forgejo may still be merging it: read it again shortly.".to_owned()]
         }
+        None if failure.is(ErrorKind::Conflict) => {
+            vec!["If either branch was just pushed, try again shortly.".to_owned()]
+        }
         None if method == "fast-forward-only"
             && pull.merge_base.as_ref() != Some(&pull.base.sha) =>
         {

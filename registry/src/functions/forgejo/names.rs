@@ -53,8 +53,16 @@ pub(super) async fn labels(
     name: &Repository,
     wanted: &[String],
 ) -> Result<Known<wire::Label>> {
-    fn named(types::Label { id, name, .. }: types::Label) -> (String, wire::Label) {
-        (name.clone(), wire::Label { id, name })
+    fn named(label: types::Label) -> (String, wire::Label) {
+        let (id, name, exclusive) = (label.id, label.name, label.exclusive == Some(true));
+        (
+            name.clone(),
+            wire::Label {
+                id,
+                name,
+                exclusive,
+            },
+        )
     }
     let mut known = Known {
         noun: "label",

@@ -2,12 +2,10 @@
 
 use forgeline_sdk::ErrorKind;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{lists, lookup, unless_empty, wire};
-use crate::{
-    context::Context, expanded::arguments::ForgejoRepoList, failure::Result, paging::numbered,
-};
+use super::{lists, names, unless_empty, wire};
+use crate::{context::Context, expanded::arguments::ForgejoRepoList, failure::Result};
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Repositories {
@@ -45,47 +43,42 @@ pub(crate) async fn list(cx: &Context<'_>, given: ForgejoRepoList) -> Result<Rep
 
 async fn of_caller(cx: &Context<'_>) -> Result<Vec<wire::Repository>> {
     let own = cx.forgejo()?.user_current_list_repos();
-    match lists::paged(cx, |page, size| own.clone().page(page).limit(size).send()).await {
-        Err(failure) if failure.is(ErrorKind::Forbidden) => {
-            cx.warn("Without the scope read:user, the token cannot list its own repositories. These are all that it can see, other people's public ones included.");
-            visible(cx).await
-        }
-        result => result,
+    let send = |page: u32, size: u32| own.clone().page(page).limit(size).send();
+    match lists::paged(cx, send).await {
+        Err(failure) if failure.is(ErrorKind::Forbidden) => {}
+        result => return result,
     }
+    cx.warn("Without the scope read:user, the token cannot list its own repositories. These are all that it can see, other people's public ones included.");
+    let all = cx.forgejo()?.repo_search();
+    let send = |page: u32, size: u32| all.clone().page(page).limit(size).send();
+    lists::paged(cx, send).await
 }
 
-async fn visible(cx: &Context<'_>) -> Result<Vec<wire::Repository>> {
-    #[derive(Deserialize)]
-    struct Found {
-        #[serde(deserialize_with = "forgeline_sdk::lenient::null_as_default")]
-        data: Vec<wire::Repository>,
-    }
-    numbered(cx, |page| async move {
-        let search = cx.forgejo()?.repo_search();
-        let reply = search.page(page.number).limit(page.size).send().await?;
-        let total = reply.total_count();
-        Ok((reply.narrow::<Found>().await?.data, total))
-    })
-    .await
-}
-
-/// Both routes count repositories that the caller cannot see.
+/// The routes for an owner count repositories that the caller cannot see.
 async fn of_owner(cx: &Context<'_>, owner: &str) -> Result<Vec<wire::Repository>> {
     let of_org = cx.forgejo()?.org_list_repos().org(owner);
     let send = |page: u32, size: u32| of_org.clone().page(page).limit(size).send();
-    let lacks_scope = match lookup::if_found(lists::sifted(cx, send, |_| true).await) {
-        Ok(Some(found)) => return Ok(found),
-        Ok(None) => None,
-        Err(failure) if failure.is(ErrorKind::Forbidden) => Some(failure),
-        Err(failure) => return Err(failure),
-    };
+    match lists::sifted(cx, send, |_| true).await {
+        Err(failure) if failure.is(ErrorKind::Forbidden) || failure.is(ErrorKind::NotFound) => {}
+        result => return result,
+    }
     // This one serves organisations too, under another scope.
     let of_user = cx.forgejo()?.user_list_repos().username(owner);
     let send = |page: u32, size: u32| of_user.clone().page(page).limit(size).send();
-    match (lists::sifted(cx, send, |_| true).await, lacks_scope) {
-        (Err(failure), Some(first)) if failure.is(ErrorKind::Forbidden) => Err(first.and(
-            "For a user's repositories it takes read:user. Without `owner`, read:repository is enough.",
-        )),
-        (result, _) => result,
+    match lists::sifted(cx, send, |_| true).await {
+        Err(failure) if failure.is(ErrorKind::Forbidden) => {}
+        result => return result,
     }
+    let all = cx.forgejo()?.repo_search();
+    let send = |page: u32, size: u32| all.clone().page(page).limit(size).send();
+    let found = lists::sifted(cx, send, |one: &wire::Repository| {
+        names::same(one.owner(), owner)
+    })
+    .await?;
+    if found.is_empty() {
+        cx.warn(format!(
+            "Without the scope read:user, the token cannot check that `{owner}` exists."
+        ));
+    }
+    Ok(found)
 }

@@ -98,7 +98,7 @@ async fn check(cx: &Context<'_>, given: &ForgejoPrReview, pull: &wire::Pull) -> 
     if is_verdict && cx.is_dry_run() {
         let login = foresight::checked(cx, "the caller", lookup::own_login(cx).await).flatten();
         if login == Some(pull.issue.author.name()) {
-            cx.refuse("Its author can only `comment` on a pull request.")?;
+            cx.refuse("On your own pull request you can only `comment`.")?;
         }
     }
     Ok(())

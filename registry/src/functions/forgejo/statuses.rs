@@ -126,7 +126,7 @@ pub(crate) async fn set(cx: &Context<'_>, given: ForgejoCommitStatusSet) -> Resu
         ));
     }
     let sha = lookup::commit(cx, name, &given.sha).await?.sha;
-    let settings = foresight::repository(cx, name).await;
+    let settings = foresight::repository(cx, name).await?;
     if settings.is_some_and(|found| found.is_read_only()) {
         cx.refuse(format!("Setting a status takes write access to `{name}`."))?;
     }

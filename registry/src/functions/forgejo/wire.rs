@@ -36,6 +36,10 @@ pub(super) struct Permissions {
 }
 
 impl Repository {
+    pub fn owner(&self) -> &str {
+        self.full_name.split('/').next().unwrap_or_default()
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.permissions.as_ref().is_some_and(|may| !may.push)
     }
@@ -130,6 +134,20 @@ pub(super) struct Entry {
 pub(super) struct Label {
     pub id: i64,
     pub name: String,
+    #[serde(default)]
+    pub exclusive: bool,
+}
+
+impl Label {
+    /// Of the exclusive labels that agree up to their last slash, an issue has one at most.
+    fn scope(&self) -> Option<&str> {
+        let (scope, _) = self.name.rsplit_once('/').filter(|_| self.exclusive)?;
+        Some(scope)
+    }
+
+    pub fn takes_place_of(&self, other: &Self) -> bool {
+        self.id == other.id || (self.scope().is_some() && self.scope() == other.scope())
+    }
 }
 
 #[derive(Clone, Deserialize)]
@@ -245,8 +263,7 @@ impl Pull {
             // Pushed with AGit, it has no branch.
             _ if self.head.label.is_empty() => self.head.reference.clone(),
             (Some(head), Some(base)) if head.full_name != base.full_name => {
-                let owner = head.full_name.split('/').next().unwrap_or_default();
-                format!("{owner}:{}", self.head.label)
+                format!("{}:{}", head.owner(), self.head.label)
             }
             _ => self.head.label.clone(),
         }

@@ -30,6 +30,7 @@ pub(crate) struct CommitDiff {
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct PullDiff {
+    /// The commit that the diff leads to.
     head_sha: String,
     #[serde(flatten)]
     page: Page,
@@ -73,14 +74,20 @@ pub(crate) async fn of_commit(cx: &Context<'_>, given: ForgejoCommitDiff) -> Res
 }
 
 pub(crate) async fn of_pull(cx: &Context<'_>, given: ForgejoPrDiff) -> Result<PullDiff> {
-    // The head first: if it moves meanwhile, a merge pinned to it is refused.
-    let pull = lookup::pull(cx, &given.repository, given.number).await?;
-    let diff = text_of_pull(cx, &given.repository, given.number).await?;
-    let room = excerpt::room(cx, &pull.head.sha);
-    Ok(PullDiff {
-        page: page(cx, &diff, given.path, given.names_only, room)?,
-        head_sha: pull.head.sha,
-    })
+    let (name, number) = (&given.repository, given.number);
+    let tip = lookup::pull(cx, name, number).await?.head.sha;
+    // The diff follows this ref, which trails the branch after a push. It is read before the diff,
+    // so that a merge pinned to it can never take in more than was shown.
+    let head_sha = lookup::commit(cx, name, &format!("refs/pull/{number}/head"))
+        .await?
+        .sha;
+    if head_sha != tip && !tip.is_empty() {
+        cx.warn(format!("The branch has moved on to {tip}, which this diff does not show. If the pull request is open, read it again shortly."));
+    }
+    let diff = text_of_pull(cx, name, number).await?;
+    let room = excerpt::room(cx, &head_sha);
+    let page = page(cx, &diff, given.path, given.names_only, room)?;
+    Ok(PullDiff { head_sha, page })
 }
 
 pub(super) async fn text_of_pull(
