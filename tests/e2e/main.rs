@@ -7,5 +7,5 @@ mod server;
 
 mod confirmation;
 mod doctor;
-mod live;
 mod forge;
+mod live;

@@ -1,8 +1,8 @@
 //! The tools, called through the registry.
 
 mod contract;
-mod gocd;
 mod forgejo;
+mod gocd;
 mod guards;
 mod harness;
 mod runs;

@@ -1,5 +1,6 @@
 //! Listing and opening issues.
 
+use forgeline_sdk::ErrorKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -36,7 +37,13 @@ struct Listed {
 pub(crate) async fn list(cx: &Context<'_>, given: ForgejoIssueList) -> Result<Issues> {
     let found = match matching(cx, &given).await {
         Ok(found) => found,
-        Err(failure) => return Err(explained(cx, &given.repository, failure).await),
+        Err(failure) => {
+            let name = &given.repository;
+            return Err(match lookup::behind(cx, name, &failure).await {
+                Some(found) if !found.has_issues => Failure::refused(no_issues(name)),
+                _ => failure,
+            });
+        }
     };
     let listed = |issue: wire::Issue| Listed {
         author: issue.author.name(),
@@ -124,29 +131,23 @@ pub(crate) async fn create(cx: &Context<'_>, given: ForgejoIssueCreate) -> Resul
         assignees: resolve.assignees(given.assignees, &[]).await?,
         milestone: resolve.milestone(given.milestone).await?,
     };
-    if let Some(found) = foresight::repository(cx, repository).await? {
-        foresight::refuse_archived(cx, &found)?;
-        wanted.foresee_drops(cx, &found);
-        if !found.has_issues {
-            cx.refuse(no_issues(repository))?;
+    // Gitea lets an administrator open an issue where they are turned off, and nobody can read it.
+    match lookup::repository(cx, repository).await {
+        Err(failure) if failure.is(ErrorKind::Forbidden) => {}
+        Err(failure) => return Err(failure),
+        Ok(found) if !found.has_issues => cx.refuse(no_issues(repository))?,
+        Ok(found) => {
+            foresight::refuse_archived(cx, &found)?;
+            wanted.foresee_drops(cx, &found);
         }
     }
     let request = in_repository!(cx, repository, issue_create_issue_raw);
-    let issue: wire::Issue = match request.body(wanted.request_body()).send().await {
-        Ok(reply) => reply.narrow().await?,
-        Err(error) => return Err(explained(cx, repository, error.into()).await),
-    };
+    let reply = request.body(wanted.request_body()).send().await?;
+    let issue: wire::Issue = reply.narrow().await?;
     wanted.report(cx, &issue);
     Ok(issue.into())
 }
 
 fn no_issues(name: &Repository) -> String {
     format!("`{name}` has its issues turned off.")
-}
-
-async fn explained(cx: &Context<'_>, name: &Repository, failure: Failure) -> Failure {
-    match lookup::behind(cx, name, &failure).await {
-        Some(found) if !found.has_issues => Failure::refused(no_issues(name)),
-        _ => failure,
-    }
 }

@@ -84,7 +84,8 @@ where
             cx.total(scan.kept);
             return Ok(kept);
         }
-        if kept.len() >= cx.limit() {
+        // One over the limit shows that more remain.
+        if kept.len() > cx.limit() {
             break;
         }
     }

@@ -240,7 +240,7 @@ fn directory(cx: &Context<'_>, path: &str, all: Vec<wire::Entry>) -> Result<Cont
     let paths: Vec<&str> = all.iter().map(|entry| entry.path.as_str()).collect();
     let place = Place::within(cx, &paths.join("\0"))?;
     let mut answer = Contents {
-        path: path.to_owned(),
+        path: if path.is_empty() { "/" } else { path }.to_owned(),
         r#type: "dir".to_owned(),
         note: all
             .is_empty()
