@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::{
     Caller, Tier, directory,
-    failure::{Failure, Result},
+    failure::{Failure, Result, clipped},
     input::Arguments,
     model::{TargetKind, Tool},
 };
@@ -113,15 +113,9 @@ impl Policy {
                 .into_iter()
                 .chain(inner)
             {
-                // GoCD reads a bare number as a name too.
-                let name = if let Value::String(name) = value {
-                    name.trim().to_owned()
-                } else {
-                    value.to_string()
-                };
                 targets.push(Target {
                     kind,
-                    names: vec![name],
+                    names: vec![plain_name(value)?],
                 });
             }
         }
@@ -168,6 +162,44 @@ impl Policy {
     }
 }
 
+/// The servers read more as a name than a rule would match: GoCD takes `["prod"]` for `prod`, and
+/// both take the Kelvin sign for `k`. Neither has a name beyond ASCII.
+fn plain_name(value: &Value) -> Result<String> {
+    match value {
+        Value::String(name) if name.is_ascii() => Ok(name.trim().to_owned()),
+        Value::Number(number) => Ok(number.to_string()),
+        _ => Err(Failure::refused(format!(
+            "{} is not a name; write it as a string in ASCII.",
+            clipped(&value.to_string(), MAX_PATTERN_BYTES)
+        ))),
+    }
+}
+
+/// Refuses a pattern that no name of its kind could match.
+fn check_fits(kind: TargetKind, pattern: &str) -> Result<(), String> {
+    let is_name = |part: &str| {
+        let fits = |letter: char| letter.is_ascii_alphanumeric() || "-_.*?[]!".contains(letter);
+        !part.is_empty() && part.chars().all(fits)
+    };
+    match kind {
+        TargetKind::Pipeline | TargetKind::Group if !is_name(pattern) => Err(
+            "a name has only letters, digits, `-`, `_` and `.`; use `*` for any text".to_owned(),
+        ),
+        TargetKind::Repository if !pattern.contains(['/', '*']) => Err(format!(
+            "a repository is owner/name; write {pattern}/* or */{pattern}"
+        )),
+        TargetKind::Repository
+            if pattern.ends_with(".git") || !pattern.splitn(2, '/').all(is_name) =>
+        {
+            Err(
+                "a repository is owner/name, such as acme/shop or acme/*, with no host or .git"
+                    .to_owned(),
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
 impl FromStr for Policy {
     type Err = String;
 
@@ -210,11 +242,7 @@ impl Rule {
                 "the pattern must be one name or glob of up to {MAX_PATTERN_BYTES} bytes, without quotes; put a comma between rules"
             ));
         }
-        if kind == TargetKind::Repository && !pattern.contains(['/', '*']) {
-            return Err(format!(
-                "a repository is owner/name; write {pattern}/* or */{pattern}"
-            ));
-        }
+        check_fits(kind, pattern)?;
         let glob = GlobBuilder::new(pattern)
             .case_insensitive(true)
             .build()
