@@ -18,6 +18,23 @@ pub(crate) struct Page {
     /// The items on the pages before it.
     #[serde(rename = "k")]
     seen: u64,
+    /// The server's total when the page before it was read.
+    #[serde(rename = "t")]
+    total: Option<u64>,
+}
+
+/// Pages go by number, so a list that changed in between may have moved items across their border.
+pub(crate) fn warn_of_shift(cx: &Context<'_>, was: Option<u64>, is: Option<u64>, page_size: u32) {
+    let Some((was, is)) = was.zip(is) else { return };
+    let effect = match is.checked_sub(was) {
+        None => "some may have moved onto earlier pages and be missed",
+        // The cursor's key takes care of fewer.
+        Some(added) if added > page_size.into() => "some may be given twice",
+        Some(_) => return,
+    };
+    cx.warn(format!(
+        "The list went from {was} to {is} items since the last page, so {effect}. Leave `cursor` out to start again."
+    ));
 }
 
 /// Gives the page that the call's cursor names, and says whether more remains. `fetch` returns one
@@ -34,11 +51,14 @@ where
         number: 1,
         size,
         seen: 0,
+        total: None,
     });
     let mut empty_pages = 0;
     loop {
         let (items, total) = fetch(page).await?;
+        warn_of_shift(cx, page.total, total, page.size);
         let next = Page {
+            total,
             number: page.number.saturating_add(1),
             size: page.size,
             seen: page.seen.saturating_add(items.len() as u64),

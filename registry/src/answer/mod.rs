@@ -4,12 +4,14 @@ pub(crate) mod hidden;
 mod page;
 pub(crate) mod secrets;
 mod shorten;
+#[cfg(test)]
+mod tests;
 
 use std::{borrow::Cow, io};
 
 use forgeline_sdk::redact::url_passwords;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     context::{Context, Notes},
@@ -36,7 +38,13 @@ pub(crate) fn finish(cx: &Context<'_>, mut answer: Value, mut notes: Notes) -> R
         page.fit(cx, &mut answer, notes, whole)?;
     }
     let size = size_of(&answer);
-    if size > cx.bound && (whole || !shorten::to_fit(&mut answer, cx.bound)) {
+    let paged = cx.tool.paging.and_then(|paging| paging.field);
+    if size > cx.bound && (whole || !shorten::to_fit(&mut answer, cx.bound, paged)) {
+        // A refusal would say that nothing was done, and invite the write again.
+        if cx.scope.write_sent() {
+            let note = "The write was sent; its answer is over MAX_ANSWER_CHARS.";
+            return Ok(json!({ "ok": answer["ok"] != false, "truncated": note }));
+        }
         return Err(Failure::refused(match cx.wants_whole() {
             true => format!(
                 "This resource has {size} characters, and is given whole or not at all. Call the tool `{}`, or raise MAX_ANSWER_CHARS.",

@@ -55,7 +55,7 @@ impl Page {
                 items.partition_point(|item| order(&item[key], after).is_le())
             }
             // New items push old ones onto the next page, so even a fresh page may begin with some.
-            (Some(key), Some(after)) => match items.iter().position(|item| item[key] == *after) {
+            (Some(key), Some(after)) => match last_given(items, key, after, *skip) {
                 Some(index) => index + 1,
                 None if skip.is_some() => return Err(Cursor::outdated()),
                 None => 0,
@@ -121,6 +121,13 @@ impl Page {
         }
         Ok(())
     }
+}
+
+/// Two items may share a key, as one commit in two materials does, so its old place is tried first.
+fn last_given(items: &[Value], key: &str, after: &Value, skip: Option<usize>) -> Option<usize> {
+    let old_place = skip.and_then(|skip| skip.checked_sub(1));
+    (old_place.into_iter().chain(0..items.len()))
+        .find(|index| items.get(*index).is_some_and(|item| item[key] == *after))
 }
 
 /// At least one, so that paging always moves on; an item too large by itself is shortened later.

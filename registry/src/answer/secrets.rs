@@ -22,13 +22,35 @@ fn placeholder(ciphertext: &str) -> String {
     format!("{PLACEHOLDER_START}{}]", digest(ciphertext.as_bytes()))
 }
 
+/// Other text may begin in the same way, such as `[secret santa]`.
+fn is_placeholder(text: &str) -> bool {
+    let inside = text
+        .strip_prefix(PLACEHOLDER_START)
+        .and_then(|rest| rest.split_once(']'));
+    inside.is_some_and(|(digest, _)| {
+        digest.len() >= 8 && digest.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
+}
+
+/// GoCD reads `"true"` as true.
+fn is_set(flag: Option<&Value>) -> bool {
+    flag.is_some_and(|flag| {
+        flag == true
+            || flag
+                .as_str()
+                .is_some_and(|word| word.eq_ignore_ascii_case("true"))
+    })
+}
+
 pub(super) fn mask_fields(object: &mut Map<String, Value>) {
-    let secure = object.get("secure").is_some_and(|flag| flag == true);
+    let secure = is_set(object.get("secure"));
     for (key, value) in object {
         match value {
-            Value::String(text) if text.is_empty() || text.starts_with(PLACEHOLDER_START) => {}
+            Value::String(text) if text.is_empty() || is_placeholder(text) => {}
             Value::String(text) if is_ciphertext(key) => *text = placeholder(text),
-            Value::String(text) if is_plain_secret(key, secure) => *text = MASK.to_owned(),
+            Value::String(_) | Value::Number(_) if is_plain_secret(key, secure) => {
+                *value = MASK.into()
+            }
             _ => {}
         }
     }
@@ -69,7 +91,7 @@ pub(crate) fn restore(edited: &mut Value, current: &Value) -> Vec<String> {
             return;
         }
         // Ciphertext goes back only where ciphertext belongs, and so stays masked on the next read.
-        let belongs = is_ciphertext(field.key) == text.starts_with(PLACEHOLDER_START);
+        let belongs = is_ciphertext(field.key) == is_placeholder(text);
         let hidden: Vec<_> = originals
             .iter()
             .filter(|(_, shown, _)| belongs && shown == text)
@@ -108,7 +130,8 @@ struct StringField<'a> {
 
 impl StringField<'_> {
     fn holds_mask(&self, text: &str) -> bool {
-        text.starts_with(PLACEHOLDER_START)
+        is_placeholder(text)
+            || (is_ciphertext(self.key) && text.starts_with(PLACEHOLDER_START))
             || has_masked_url(text)
             || (text == MASK && is_plain_secret(self.key, self.secure))
     }
@@ -119,7 +142,7 @@ fn each_string(
     path: String,
     visit: &mut impl FnMut(StringField<'_>, &mut String),
 ) {
-    let secure = value.get("secure").is_some_and(|flag| flag == true);
+    let secure = is_set(value.get("secure"));
     let children: Vec<(String, &str, &mut Value)> = match value {
         Value::Array(items) => items
             .iter_mut()

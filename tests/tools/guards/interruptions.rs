@@ -91,3 +91,15 @@ async fn cancelling_after_the_write_still_learns_its_outcome() {
     .await;
     assert_eq!(answer.unwrap()["ok"], true);
 }
+
+#[tokio::test]
+async fn a_write_whose_answer_cannot_fit_is_still_reported_as_done() {
+    let world = pausable().with(|options| options.max_answer_chars = 100);
+    let reply = Reply::json(200, json!({ "message": "x".repeat(200) }));
+    world
+        .gocd
+        .always("POST /go/api/pipelines/soak/pause", reply);
+    let arguments = json!({ "name": "soak", "cause": "c" });
+    let answer = world.call("pause_pipeline", arguments).await;
+    assert!(answer["ok"] == true && answer["truncated"].is_string());
+}

@@ -57,6 +57,8 @@ struct Scan {
     seen: u64,
     #[serde(rename = "k")]
     kept: u64,
+    #[serde(rename = "t")]
+    total: Option<u64>,
 }
 
 /// For a list with items that are hidden or that `keep` drops. Its total is known only at its end.
@@ -73,6 +75,8 @@ where
     for _ in 0..MOST_PAGES_SCANNED {
         scan.pages = scan.pages.saturating_add(1);
         let (mut items, total) = read::<T, R>(send(scan.pages, SCAN_PAGE_SIZE)).await?;
+        paging::warn_of_shift(cx, scan.total, total, SCAN_PAGE_SIZE);
+        scan.total = total;
         scan.seen = scan.seen.saturating_add(items.len() as u64);
         let covered = u64::from(scan.pages) * u64::from(SCAN_PAGE_SIZE);
         let is_last = total.is_some_and(|total| scan.seen >= total)
