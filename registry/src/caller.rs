@@ -2,11 +2,16 @@
 
 use forgeline_sdk::{Service, forgejo, gocd};
 
-use crate::failure::{Failure, FailureKind, Result};
+use crate::{
+    failure::{Failure, FailureKind, Result},
+    model::Tool,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Caller {
     pub login: String,
+    /// Whose the Forgejo token is. Beside a GoCD token it need not be `login`.
+    pub forgejo_login: Option<String>,
     pub request_id: String,
     /// Set for a read-only credential, which may call only delegable tools.
     pub credential_id: Option<String>,
@@ -29,6 +34,12 @@ pub enum Link<C> {
 }
 
 impl Caller {
+    /// The Forgejo user as whom `tool` acts, if it is one of Forgejo's.
+    pub(crate) fn forgejo_login_for(&self, tool: &Tool) -> Option<&str> {
+        let login = self.forgejo_login.as_deref();
+        login.filter(|_| tool.needs.contains(&Service::Forgejo))
+    }
+
     pub fn has(&self, service: Service) -> bool {
         match service {
             Service::Gocd => !matches!(self.gocd, Link::Absent),

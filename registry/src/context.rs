@@ -100,13 +100,9 @@ impl<'a> Context<'a> {
 
     /// Whether this server would let the caller call that tool, so that an answer may suggest it.
     pub fn offers(&self, name: &str) -> bool {
-        TOOLS.iter().any(|tool| {
-            tool.name == name
-                && tool.tier <= self.options.tier
-                && self.options.selection.admits(tool)
-                && (tool.delegable || self.caller.credential_id.is_none())
-                && tool.needs.iter().all(|service| self.caller.has(*service))
-        })
+        TOOLS
+            .iter()
+            .any(|tool| tool.name == name && self.options.admit(self.caller, tool).is_ok())
     }
 
     pub fn is_dry_run(&self) -> bool {

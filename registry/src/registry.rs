@@ -52,6 +52,36 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// The gate that every call, read and list passes.
+    pub(crate) fn admit(&self, caller: &Caller, tool: &Tool) -> Result<()> {
+        let name = tool.name;
+        let connected = |service: Service| {
+            caller.has(service)
+                && if service == Service::Gocd {
+                    self.gocd
+                } else {
+                    self.forgejo
+                }
+        };
+        let reason = if tool.tier > self.tier {
+            format!(
+                "`{name}` needs the tier `{}`, and this server runs with TOOLSET={}.",
+                tool.tier, self.tier
+            )
+        } else if !self.selection.admits(tool) {
+            format!("`{name}` is turned off: this server's TOOLS setting does not name it.")
+        } else if caller.credential_id.is_some() && !tool.delegable {
+            format!("`{name}` is closed to read-only credentials; call it with your own token.")
+        } else if let Some(service) = tool.needs.iter().find(|service| !connected(**service)) {
+            format!("`{name}` cannot run. {}", how_to_connect(*service))
+        } else {
+            return Ok(());
+        };
+        Err(Failure::refused(reason))
+    }
+}
+
 /// A tool, and what a host is told of it.
 pub struct Listed {
     pub tool: &'static Tool,
@@ -119,7 +149,8 @@ impl Registry {
     pub fn list(&self, caller: &Caller) -> Vec<&Listed> {
         let crowded =
             self.options.gocd && self.options.forgejo && self.options.selection.is_default();
-        let shown = |tool: &Tool| !(crowded && tool.alone) && self.admit(caller, tool).is_ok();
+        let shown =
+            |tool: &Tool| !(crowded && tool.alone) && self.options.admit(caller, tool).is_ok();
         self.tools
             .iter()
             .filter(|listed| shown(listed.tool))
@@ -145,38 +176,10 @@ impl Registry {
 
     pub(crate) fn offers(&self, caller: &Caller, name: &str) -> bool {
         self.find(name)
-            .is_ok_and(|listed| self.admit(caller, listed.tool).is_ok())
+            .is_ok_and(|listed| self.options.admit(caller, listed.tool).is_ok())
     }
 
-    /// The gate that every call, read and list passes.
-    pub(crate) fn admit(&self, caller: &Caller, tool: &Tool) -> Result<()> {
-        let (name, options) = (tool.name, &self.options);
-        let connected = |service: Service| {
-            caller.has(service)
-                && if service == Service::Gocd {
-                    options.gocd
-                } else {
-                    options.forgejo
-                }
-        };
-        let reason = if tool.tier > options.tier {
-            format!(
-                "`{name}` needs the tier `{}`, and this server runs with TOOLSET={}.",
-                tool.tier, options.tier
-            )
-        } else if !options.selection.admits(tool) {
-            format!("`{name}` is turned off: this server's TOOLS setting does not name it.")
-        } else if caller.credential_id.is_some() && !tool.delegable {
-            format!("`{name}` is closed to read-only credentials; call it with your own token.")
-        } else if let Some(service) = tool.needs.iter().find(|service| !connected(**service)) {
-            format!("`{name}` cannot run. {}", how_to_connect(*service))
-        } else {
-            return Ok(());
-        };
-        Err(Failure::refused(reason))
-    }
-
-    /// The same gate for the inputs that have a tier of their own.
+    /// The gate for the inputs that have a tier of their own.
     pub(crate) fn admit_inputs(&self, tool: &Tool, given: &Map<String, Value>) -> Result<()> {
         let tier = self.options.tier;
         match tool.raised_by(given).filter(|input| input.tier > tier) {

@@ -209,3 +209,43 @@ async fn a_yes_counts_once_for_its_own_call_on_any_replica_with_the_key() {
         assert_eq!(gocd.writes().len(), writes);
     }
 }
+
+#[tokio::test]
+async fn the_question_shows_no_new_secret_and_names_the_user_who_would_act() {
+    let ((gocd, launch), forgejo) = (guarded(), Replay::forgejo());
+    forgejo.allow_unrecorded();
+    let server = launch.env("FORGEJO_BASE_URL", forgejo.url()).serve().await;
+    let transport = server.transport(&[
+        ("authorization", &format!("Bearer {}", gocd.token("admin"))),
+        ("x-forgejo-token", &forgejo.token("dev1")),
+    ]);
+    let person = Person::replying(json!({ "action": "decline" }));
+    let client = person.clone().serve_with_lifecycle(transport, modern());
+    let client = client.await.unwrap();
+    let variables = json!([{ "name": "DB_PASSWORD", "value": "hunter2" }]);
+    for (tool, arguments) in [
+        (
+            "forgejo_issue_edit",
+            json!({ "repository": "acme/shop", "number": 3, "state": "closed" }),
+        ),
+        (
+            "patch_pipeline_config",
+            json!({ "name": "db-migrate", "variables": variables }),
+        ),
+    ] {
+        let call = CallToolRequestParams::new(tool)
+            .with_arguments(serde_json::from_value(arguments).unwrap());
+        client.call_tool(call).await.unwrap();
+    }
+    let asked = person.asked.lock().unwrap().clone();
+    assert!(asked[0].contains("as dev1?"), "{asked:?}");
+    assert!(
+        asked[1].contains("DB_PASSWORD") && !asked[1].contains("hunter2"),
+        "{asked:?}"
+    );
+    let audit = server.log.wait_for("audit").await;
+    assert!(
+        audit["login"] == "admin" && audit["forgejo_login"] == "dev1",
+        "{audit}"
+    );
+}

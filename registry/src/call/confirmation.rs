@@ -66,35 +66,26 @@ impl Registry {
         if !(self.options.confirm_destructive && tool.destructive) {
             return None;
         }
-        self.admit(caller, tool).ok()?;
+        self.options.admit(caller, tool).ok()?;
         let given = Arguments::check(tool.inputs_in(self.options.tier), arguments.clone())
             .ok()
             .filter(|given| self.must_confirm(tool, given))?;
         if let Ok(Some(_)) = self.options.policy.refusal(caller, tool, &given).await {
             return None;
         }
-        let mut shown = Value::Object(given.all().clone());
-        answer::present(&mut shown, &[], true, false);
-        let mut question = format!("{}, as {}?", tool.title, caller.login);
-        for (name, value) in shown.as_object()? {
-            question += &format!(
-                "\n{name}: {}",
-                clipped(&value.to_string(), SHOWN_ARGUMENT_BYTES)
-            );
-        }
-        if let Some(diff) = self.foreseen_diff(caller, tool, arguments.clone()).await {
-            question += &format!("\n\n{}", clipped(&diff, SHOWN_DIFF_BYTES));
-        }
-        Some(question)
+        let rehearsal = self.rehearse(caller, tool, arguments.clone()).await;
+        let login = caller.forgejo_login_for(tool).unwrap_or(&caller.login);
+        let heading = format!("{}, as {login}?", tool.title);
+        Some(worded(heading, &given, rehearsal.unwrap_or_default()))
     }
 
-    /// A whole document is too long to confirm by; what would change in it is not.
-    async fn foreseen_diff(
+    /// The answer of a dry run, masked and not cut.
+    async fn rehearse(
         &self,
         caller: &Caller,
         tool: &'static Tool,
         mut arguments: Map<String, Value>,
-    ) -> Option<String> {
+    ) -> Option<Value> {
         arguments.insert("dry_run".to_owned(), true.into());
         let given = Arguments::check(tool.all_inputs(), arguments).ok()?;
         let channel = Channel::default();
@@ -110,9 +101,46 @@ impl Registry {
             .catch_unwind()
             .await
             .ok()?;
-        let mut diff = dry_run::answer(&cx, result, &mut cx.take_notes()).ok()?["diff"].take();
-        answer::present(&mut diff, &[], true, false);
-        diff.as_str().map(str::to_owned)
+        let mut notes = cx.take_notes();
+        let mut rehearsal = dry_run::answer(&cx, result, &mut notes).ok()?;
+        rehearsal["warnings"] = notes.warnings.into();
+        answer::present(&mut rehearsal, &[], true, false);
+        Some(rehearsal)
+    }
+}
+
+fn worded(mut question: String, given: &Arguments, rehearsal: Value) -> String {
+    let diff = rehearsal["diff"].as_str().filter(|diff| !diff.is_empty());
+    let mut shown = Value::Object(given.all().clone());
+    answer::present(&mut shown, &[], true, false);
+    for (name, value) in shown.as_object().into_iter().flatten() {
+        // The diff tells of these better, and only it knows which of their values are secret.
+        if diff.is_none() || !(value.is_object() || value[0].is_object()) {
+            let value = in_part(&value.to_string(), SHOWN_ARGUMENT_BYTES);
+            question += &format!("\n{name}: {value}");
+        }
+    }
+    let warnings = rehearsal["warnings"].as_array().into_iter().flatten();
+    for note in warnings
+        .chain([&rehearsal["refusal"]])
+        .filter_map(Value::as_str)
+    {
+        question += &format!("\n\n{}", in_part(note, SHOWN_ARGUMENT_BYTES));
+    }
+    if let Some(diff) = diff {
+        question += &format!("\n\n{}", in_part(diff, SHOWN_DIFF_BYTES));
+    }
+    question
+}
+
+/// A person must know when a yes covers more than is shown.
+fn in_part(text: &str, max_bytes: usize) -> String {
+    match text.len().saturating_sub(max_bytes) {
+        0 => text.to_owned(),
+        rest => format!(
+            "{} ({rest} more bytes are not shown)",
+            clipped(text, max_bytes)
+        ),
     }
 }
 
@@ -179,7 +207,7 @@ impl Confirmations {
 }
 
 fn subject(caller: &Caller, tool: &Tool, arguments: &Map<String, Value>) -> Vec<u8> {
-    let mut subject = json!([caller.login, tool.name, arguments]);
+    let mut subject = json!([caller.login, caller.forgejo_login, tool.name, arguments]);
     subject.sort_all_objects();
     subject.to_string().into_bytes()
 }

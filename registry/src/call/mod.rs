@@ -90,7 +90,7 @@ impl Registry {
         arguments: Map<String, Value>,
         record: &Record<'_>,
     ) -> (Outcome, Result<Value>) {
-        let admitted = self.admit(caller, tool);
+        let admitted = self.options.admit(caller, tool);
         if let Err(refusal) = admitted.and_then(|()| self.admit_inputs(tool, &arguments)) {
             return (Outcome::Refused, Err(refusal));
         }

@@ -96,7 +96,8 @@ impl<'a> Record<'a> {
         let Caller {
             login, request_id, ..
         } = self.caller;
-        tracing::info!(target: "audit", action = self.tool.name, login, target = self.target, request_id, "write_started");
+        let forgejo_login = self.caller.forgejo_login_for(self.tool);
+        tracing::info!(target: "audit", action = self.tool.name, login, forgejo_login, target = self.target, request_id, "write_started");
     }
 
     pub fn end(mut self, outcome: Outcome, ok: bool, observer: Option<&dyn CallObserver>) {
@@ -131,7 +132,8 @@ impl<'a> Record<'a> {
             ..
         } = self.caller;
         if let Some(target) = self.target.take().filter(|_| outcome != Outcome::Invalid) {
-            tracing::info!(target: "audit", action = self.tool.name, login, target, outcome = outcome.as_str(), request_id, credential_id, "audit");
+            let forgejo_login = self.caller.forgejo_login_for(self.tool);
+            tracing::info!(target: "audit", action = self.tool.name, login, forgejo_login, target, outcome = outcome.as_str(), request_id, credential_id, "audit");
         }
     }
 }

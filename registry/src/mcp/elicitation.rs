@@ -27,11 +27,11 @@ pub(super) async fn consent(
 ) -> Asked {
     let none = Map::new();
     let arguments = params.arguments.as_ref().unwrap_or(&none);
-    let Some(message) = registry
-        .question(caller, tool, arguments)
-        .await
-        .filter(|_| can_ask(request))
-    else {
+    let question = match registry.options.confirm_destructive && can_ask(request) {
+        true => registry.question(caller, tool, arguments).await,
+        false => None,
+    };
+    let Some(message) = question else {
         return Asked::Answered(Consent::Unavailable);
     };
     let requested_schema = ElicitationSchema::builder()

@@ -170,6 +170,7 @@ impl Upstreams {
             login: login(&verdicts.gocd, &tokens.gocd)
                 .or_else(|| login(&verdicts.forgejo, &tokens.forgejo))
                 .unwrap_or_default(),
+            forgejo_login: login(&verdicts.forgejo, &tokens.forgejo),
             gocd: link(&self.gocd, &verdicts.gocd, |connection| {
                 gocd::Client::over(connection, gocd_token)
             }),

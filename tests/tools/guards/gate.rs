@@ -68,6 +68,16 @@ async fn a_selection_closes_the_rest_and_their_resources() {
 }
 
 #[test]
+fn the_default_list_beside_both_services_has_at_most_40_tools() {
+    let world = pausable();
+    let names = listed(&world);
+    assert!(names.contains(&"whoami") && names.contains(&"forgejo_pr_view"));
+    assert!(names.len() <= 40, "{names:?}");
+    let world = world.with(|options| options.selection = "*".parse().unwrap());
+    assert_eq!(listed(&world).len(), TOOLS.len());
+}
+
+#[test]
 fn a_selection_that_matches_nothing_is_a_mistake() {
     let mistake = "gocd_mcp".parse::<Selection>().unwrap_err();
     assert!(mistake.contains("Did you mean `gocd-mcp`"), "{mistake}");
