@@ -1,10 +1,14 @@
 //! GoCD's server health messages. They name their subject only in their text.
 
+use std::sync::LazyLock;
+
 use forgeline_sdk::{
     ErrorKind,
     gocd::types::{HealthLevel, HealthMessage, MaintenanceMode},
     redact::url_passwords,
 };
+
+use regex::Regex;
 
 use super::{question::Unchecked, run::iso};
 use crate::{
@@ -12,8 +16,14 @@ use crate::{
     failure::{Result, clipped},
 };
 
+pub(crate) const MAINTENANCE_UNSEEN: &str =
+    "Maintenance mode: GoCD shows it only to system administrators.";
+
 const MOST_DETAIL_BYTES: usize = 500;
 const MOST_GIST_BYTES: usize = 200;
+
+static LINK_TAG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("<a [^>]*>|</a>").expect("the pattern is fixed, and tested"));
 
 /// The errors and warnings. Any user gets them all.
 pub(crate) async fn read(cx: &Context<'_>) -> Result<Vec<HealthMessage>> {
@@ -51,7 +61,7 @@ pub(crate) async fn maintenance(
             .as_ref()
             .is_err_and(|failure| failure.is(ErrorKind::Forbidden))
     }) else {
-        unchecked.note("Maintenance mode: GoCD shows it only to system administrators.");
+        unchecked.note(MAINTENANCE_UNSEEN);
         return None;
     };
     let mode = unchecked
@@ -156,18 +166,18 @@ pub(crate) fn sentence(message: &HealthMessage) -> String {
     }
 }
 
-pub(crate) fn since(message: &HealthMessage) -> Option<String> {
+pub(crate) fn reported_at(message: &HealthMessage) -> Option<String> {
     iso(message.time?.timestamp_millis())
 }
 
-/// Without the marks and the progress line that GoCD puts around git's own words. Passwords go
-/// here, since an address that is cut later would hide them from the mask.
+/// Without GoCD's links, and what it puts around git's own words. Passwords go here, since an
+/// address that is cut later would hide them from the mask.
 fn plain(text: &str) -> String {
     let lines = text
         .split("STDERR:")
         .filter(|line| !line.trim_start().starts_with("Cloning into "));
     let words: Vec<&str> = lines.flat_map(str::split_whitespace).collect();
-    url_passwords(&words.join(" ")).into_owned()
+    url_passwords(&LINK_TAG.replace_all(&words.join(" "), "")).into_owned()
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ pub(crate) mod question;
 pub(crate) mod queue;
 pub(crate) mod repair;
 pub(crate) mod run;
-pub(crate) mod subject;
+
 pub(crate) mod text;
 pub(crate) mod trace;
 pub(crate) mod wait;

@@ -1,7 +1,10 @@
 //! The repairs, and the questions about what runs and what does not.
 
+mod blocked;
+mod overview;
 mod stages;
 mod trigger;
+mod waiting;
 
 use forgeline_test_support::replay::{Replay, Reply};
 use serde_json::Value;

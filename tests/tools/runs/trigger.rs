@@ -119,6 +119,22 @@ async fn a_conflict_is_an_error_at_once_whatever_runs_appear() {
     assert_eq!(gocd.requests().last().unwrap().method, "POST");
 }
 
+#[tokio::test]
+async fn a_lock_s_conflict_names_the_run_that_holds_it() {
+    let world = World::incidents("operator");
+    world.gocd.script(
+        "POST /go/api/pipelines/db-migrate/schedule",
+        Reply::recorded("gocd/25.4.0/pipelines/schedule-locked"),
+    );
+    let failure = world
+        .fail("trigger_pipeline", json!({ "name": "db-migrate" }))
+        .await;
+    assert_says(
+        &failure.message,
+        &["Run 1 holds the lock: Failed at migrate."],
+    );
+}
+
 async fn rehearse(world: &World, mut arguments: Value) -> Value {
     arguments["dry_run"] = true.into();
     world.call("trigger_pipeline", arguments).await

@@ -32,6 +32,7 @@ pub(super) enum Kind {
     UpstreamUnfinished,
     FanIn,
     ChangeNotTaken,
+    TriggerFailed,
     ManualTrigger,
     NotPolled,
 }
@@ -49,13 +50,27 @@ impl Kind {
                 | MaterialError
                 | ConfigRepoError
                 | SchedulingError
+                | FanIn
+                | TriggerFailed
                 | ManualTrigger
         )
     }
 
-    /// Whether it is how the pipeline is meant to work, and so explains only an idle one with no other cause.
-    pub fn is_by_design(self) -> bool {
-        matches!(self, Self::ManualTrigger | Self::NotPolled)
+    /// Whether it is by design or in the past, and so explains only an idle pipeline with no other cause.
+    pub fn is_minor(self) -> bool {
+        matches!(
+            self,
+            Self::TriggerFailed | Self::ManualTrigger | Self::NotPolled
+        )
+    }
+
+    /// Whether it can only keep runs from starting, and does nothing to one that exists.
+    pub fn spares_old_runs(self) -> bool {
+        self.is_minor()
+            || matches!(
+                self,
+                Self::MaterialError | Self::ConfigRepoError | Self::FanIn
+            )
     }
 }
 
@@ -64,6 +79,8 @@ pub(super) struct Cause {
     pub kind: Kind,
     pub summary: String,
     pub since: Option<String>,
+    /// When GoCD last reported it; it does not say since when.
+    pub reported_at: Option<String>,
     pub locator: Option<String>,
     pub url: Option<String>,
     /// GoCD's own words, or further evidence.
@@ -87,6 +104,7 @@ impl Cause {
             kind,
             summary,
             since: None,
+            reported_at: None,
             locator: None,
             url: None,
             detail: None,

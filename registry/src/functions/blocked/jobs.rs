@@ -5,10 +5,11 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::{
-    cause::{ADMIN, Cause, Kind, NOBODY},
+    cause::{ADMIN, Cause, Kind},
     facts::Facts,
 };
 use crate::functions::{
+    health::{self, Trouble},
     locator::Locator,
     question::{counted, in_parallel, listed},
     queue::{self, Needs, QueuedJob, Shortage},
@@ -90,11 +91,12 @@ pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
                     queued.entry(Some(needs)).or_default().push(one);
                 }
             }
-            _ => causes.extend(
-                agents
+            _ => {
+                let lost = agents
                     .as_ref()
-                    .and_then(|agents| agent_lost(facts, one, agents)),
-            ),
+                    .and_then(|agents| agent_lost(facts, one, agents));
+                causes.extend(lost.or_else(|| hung(facts, one)));
+            }
         }
     }
     let no_agent = |(needs, jobs): (&Option<Needs>, &Vec<&Unfinished>)| {
@@ -156,7 +158,10 @@ fn no_agent(
             "Wait a few seconds. If it stays queued, the server is most likely in maintenance mode, in which it hands out no jobs.",
             ADMIN,
         ),
-        Shortage::Busy => ("Wait for an agent to finish, or add one.", NOBODY),
+        Shortage::Busy => (
+            "Wait for an agent to finish, or bring in another.",
+            AGENT_ADMIN,
+        ),
         Shortage::Down => (
             "Restart an agent that is lost, or enable one that is disabled or pending (update_agent).",
             AGENT_ADMIN,
@@ -248,5 +253,41 @@ fn agent_lost(facts: &Facts<'_>, one: &Unfinished, agents: &[Agent]) -> Option<C
                 facts.operators(&facts.name)
             ),
         ),
+    )
+}
+
+fn hung(facts: &Facts<'_>, one: &Unfinished) -> Option<Cause> {
+    let link = format!("/{}'", one.locator);
+    let message = facts.health.iter().find(|message| {
+        let detail = message.detail.as_deref().unwrap_or_default();
+        health::trouble(message, &facts.name) == Some(Trouble::HungJob)
+            && detail.contains(&link)
+            && detail.contains("console activity")
+    })?;
+    let Locator {
+        pipeline,
+        counter,
+        stage,
+        attempt,
+        job,
+        ..
+    } = &one.locator;
+    let log = json!({ "pipeline": pipeline, "pipeline_counter": counter, "stage": stage, "stage_counter": attempt, "job": job });
+    Some(
+        Cause::new(
+            Kind::HungJob,
+            format!(
+                "{} is running, but has printed nothing for so long that it may be hung.",
+                one.locator
+            ),
+        )
+        .at(facts.cx, &one.locator)
+        .detail(health::detail(message))
+        .remedy(
+            "Read its log. If it is stuck, use cancel_stage, then rerun_jobs.",
+            facts.operators(pipeline),
+        )
+        .you_may(facts.shown().and_then(|shown| shown.can_pause))
+        .ask("get_job_console_log", log, "See where it stopped."),
     )
 }

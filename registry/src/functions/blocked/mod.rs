@@ -2,10 +2,12 @@
 
 mod cause;
 mod facts;
+mod holds;
 mod jobs;
-mod runs;
+mod link;
 mod server;
 mod sources;
+mod stages;
 mod upstream;
 
 use schemars::JsonSchema;
@@ -17,10 +19,11 @@ use self::{
     facts::Facts,
 };
 use super::{
+    change::{Reads, pipeline_named},
+    health::MAINTENANCE_UNSEEN,
     locator::Locator,
     question::{Next, counted, json_chars, listed, offered},
     run::{self, StageBrief, Standing, State},
-    subject,
 };
 use crate::{context::Context, expanded::arguments::ExplainBlocked, failure::Result};
 
@@ -52,13 +55,13 @@ struct RunSummary {
 }
 
 pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<Blocked> {
-    let place = subject::pipeline(cx, &given.name)
+    let place = pipeline_named(&Reads::new(cx), &given.name)
         .await?
         .with_counter(given.counter)?;
     let facts = Facts::read(cx, &place).await?;
     let (of_server, of_runs, of_jobs, upstream, sources) = tokio::join!(
         server::causes(&facts),
-        runs::causes(&facts),
+        stages::causes(&facts),
         jobs::causes(&facts),
         upstream::Upstream::read(&facts),
         sources::Sources::read(&facts)
@@ -83,6 +86,9 @@ pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<B
         } else {
             causes.extend(sources::why_untaken(&facts, &upstream, &waiting));
         }
+    } else {
+        notes.push("This is not the latest run. Ask about the pipeline alone to see what holds up later ones.".to_owned());
+        causes.retain(|cause| !cause.kind.spares_old_runs());
     }
     let is_active = facts
         .subject()
@@ -90,10 +96,10 @@ pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<B
     if is_active
         || !causes
             .iter()
-            .all(|cause| cause.kind.is_by_design() || cause.kind == Kind::FailedStage)
+            .all(|cause| cause.kind.is_minor() || cause.kind == Kind::FailedStage)
     {
-        let by_design = causes.extract_if(.., |cause| cause.kind.is_by_design());
-        notes.extend(by_design.map(|cause| cause.summary));
+        let minor = causes.extract_if(.., |cause| cause.kind.is_minor());
+        notes.extend(minor.map(|cause| cause.summary));
     }
     causes.sort_by_key(|cause| cause.kind);
     Ok(answer(facts, causes, notes))
@@ -126,7 +132,7 @@ fn answer(facts: Facts<'_>, mut causes: Vec<Cause>, notes: Vec<String>) -> Block
     next.truncate(MOST_NEXT);
     let place = Locator::of_pipeline(&facts.name);
     let mut answer = Blocked {
-        verdict: verdict(&facts.name, run.as_ref(), &causes),
+        verdict: verdict(&facts, run.as_ref(), &causes),
         url: place.url(cx),
         pipeline: facts.name,
         run,
@@ -135,14 +141,21 @@ fn answer(facts: Facts<'_>, mut causes: Vec<Cause>, notes: Vec<String>) -> Block
         unchecked: facts.unchecked.into_list(),
         next,
     };
-    if answer.causes.is_empty() && !answer.unchecked.is_empty() {
+    if answer
+        .unchecked
+        .iter()
+        .any(|note| note != MAINTENANCE_UNSEEN)
+    {
         answer.verdict += " See `unchecked` for what could not be ruled out.";
+    } else if !answer.unchecked.is_empty() && answer.causes.is_empty() {
+        answer.verdict += " Only an admin can rule out maintenance mode.";
     }
     answer.fit(cx.budget());
     answer
 }
 
-fn verdict(name: &str, run: Option<&RunSummary>, causes: &[Cause]) -> String {
+fn verdict(facts: &Facts<'_>, run: Option<&RunSummary>, causes: &[Cause]) -> String {
+    let name = &facts.name;
     let mut sentences: Vec<String> = Vec::new();
     let Some(RunSummary {
         counter, standing, ..
@@ -165,9 +178,17 @@ fn verdict(name: &str, run: Option<&RunSummary>, causes: &[Cause]) -> String {
             sentences.push("Nothing was found that blocks it.".to_owned());
         }
     } else if causes.is_empty() {
+        let subject = Locator {
+            counter: facts.asked,
+            ..Locator::of_pipeline(name)
+        };
         sentences.push(format!(
-            "Nothing was found that blocks {name}. Run {counter}: {}.",
+            "Nothing was found that blocks {subject}. Run {counter}: {}.",
             standing.summary
+        ));
+    } else if causes.iter().all(|cause| cause.kind == Kind::FailedStage) {
+        sentences.push(format!(
+            "Nothing was found that blocks a new run of {name}."
         ));
     }
     with_causes(sentences, causes)

@@ -1,7 +1,6 @@
 //! Causes that lie in the server: maintenance mode, and what its health messages say.
 
 use forgeline_sdk::gocd::types::HealthMessage;
-use serde_json::json;
 
 use super::{
     cause::{ADMIN, Cause, Kind},
@@ -25,11 +24,10 @@ pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
     });
     let of_messages = facts.health.iter().filter_map(|message| {
         let cause = config_repo(facts, message).or_else(|| of_message(facts, message))?;
-        Some(
-            cause
-                .since(health::since(message))
-                .detail(Some(health::sentence(message))),
-        )
+        Some(Cause {
+            reported_at: health::reported_at(message),
+            ..cause.detail(Some(health::sentence(message)))
+        })
     });
     maintenance.into_iter().chain(of_messages).collect()
 }
@@ -56,24 +54,19 @@ fn of_message(facts: &Facts<'_>, message: &HealthMessage) -> Option<Cause> {
         ),
         // It would only repeat the material's own error.
         Trouble::Trigger if has_material_error() => return None,
-        Trouble::Trigger | Trouble::Stage => Cause::new(
-            Kind::SchedulingError,
-            format!("GoCD failed to schedule {name}: {}.", health::gist(message)),
+        Trouble::Trigger | Trouble::Stage => Cause::new( if trouble == Trouble::Stage { Kind::SchedulingError } else { Kind::TriggerFailed },
+            format!("The last attempt to schedule {name} failed: {}.", health::gist(message)),
         )
         .remedy("Mend what the message names, then trigger the pipeline or start the stage again.", facts.operators(name)),
         Trouble::FanIn => Cause::new(
-            Kind::SchedulingError,
-            format!("The upstream pipelines of {name} have no passed runs on the same revisions, and GoCD waits for that (fan-in)."),
+            Kind::FanIn, format!("GoCD finds no set of passed upstream runs, all on the same revisions, to build {name} from (fan-in)."),
         )
         .remedy(
             "Get every upstream pipeline to pass on one revision of what they share. A trigger by hand skips this check, and may mix revisions.",
             "The operators of the upstream pipelines.",
         ),
-        Trouble::HungJob if message.detail.as_deref().is_some_and(|text| text.contains("assigned an agent")) => return None,
-        Trouble::HungJob => Cause::new(Kind::HungJob, format!("{}: it has printed nothing for a while.", health::headline(message)))
-            .remedy("Read its log. If it is stuck, use cancel_stage, then rerun_jobs.", facts.operators(name))
-            .you_may(facts.shown().and_then(|shown| shown.can_pause))
-            .ask("wait_for_run", json!({ "name": name, "timeout_seconds": 0 }), "List its unfinished jobs."),
+        // It is told with the job, which its text does not locate.
+        Trouble::HungJob => return None,
         Trouble::DiskFull => Cause::new(Kind::DiskFull, "The GoCD server is out of disk space, and schedules nothing.".to_owned())
             .remedy("Free space on the server; scheduling resumes by itself.", "Whoever runs the GoCD server."),
     })

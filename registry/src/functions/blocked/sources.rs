@@ -6,7 +6,7 @@ use forgeline_sdk::gocd::types::MaterialStatus;
 use serde_json::json;
 
 use super::{
-    cause::{Cause, Kind, NOBODY},
+    cause::{Cause, Kind},
     facts::{Facts, materials},
     upstream::Upstream,
 };
@@ -203,7 +203,7 @@ pub(super) fn why_untaken(
         let next = json!({ "name": name, "counter": facts.latest().map(|run| run.counter + 1) });
         Cause::new(Kind::ChangeNotTaken, summary)
             .detail(Some("A material's filter can ignore the files that changed, and an upstream pipeline can be set not to start runs. Only the config says.".to_owned()))
-            .remedy("Wait. To build it regardless, use trigger_pipeline.", format!("{NOBODY} {}", facts.operators(name)))
+            .remedy("Wait. To build it regardless, use trigger_pipeline.", facts.operators(name))
             .you_may(facts.shown().and_then(|shown| shown.can_operate))
             .ask("wait_for_run", next, "See whether the run comes.")
     });

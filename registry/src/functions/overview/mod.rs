@@ -1,20 +1,23 @@
 //! `get_overview`: all that needs an eye, in a fixed number of requests however large the server.
 
+mod entry;
 mod page;
 mod past;
 mod scope;
 mod sections;
+mod server;
 
-use forgeline_sdk::gocd::types::{Agent, AgentConfigState, HealthLevel, HealthMessage};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
 use self::{
-    page::{Key, Page, Section},
+    entry::Entry,
+    page::{Page, Section},
     past::Past,
     scope::Scope,
-    sections::{Entry, Sections},
+    sections::Sections,
+    server::{LostAgent, ServerError},
 };
 use super::{
     health,
@@ -63,24 +66,6 @@ struct Counts {
     never_ran: usize,
     server_errors: Option<usize>,
     lost_agents: Option<usize>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct ServerError {
-    level: String,
-    message: String,
-    detail: Option<String>,
-    /// When GoCD last reported it.
-    reported_at: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct LostAgent {
-    hostname: String,
-    uuid: String,
-    state: String,
-    resources: Vec<String>,
-    environments: Vec<String>,
 }
 
 pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Overview> {
@@ -273,41 +258,4 @@ fn next(cx: &Context<'_>, sections: &Sections) -> Vec<Next> {
         }),
     ];
     offered(cx, calls.into_iter().flatten())
-}
-
-impl ServerError {
-    fn keyed(message: &HealthMessage) -> (Key, Self) {
-        let error = Self {
-            level: message.level.to_string(),
-            message: health::headline(message),
-            detail: health::detail(message),
-            reported_at: health::since(message),
-        };
-        // Its time changes with each poll, so errors come before warnings and that is all.
-        let rank = i64::from(message.level == HealthLevel::Error);
-        (
-            Key::new(rank, &format!("{}{:?}", error.message, error.detail)),
-            error,
-        )
-    }
-}
-
-impl LostAgent {
-    /// One that was disabled is not missed.
-    fn keyed(agent: &Agent) -> Option<(Key, Self)> {
-        let lost = Self {
-            hostname: agent.hostname.clone(),
-            uuid: agent.uuid.clone(),
-            state: agent.agent_state.to_string(),
-            resources: agent.resources.clone(),
-            environments: agent
-                .environments
-                .iter()
-                .map(|one| one.name.clone())
-                .collect(),
-        };
-        let is_missed =
-            queue::is_lost(agent) && agent.agent_config_state == AgentConfigState::Enabled;
-        is_missed.then(|| (Key::new(0, &agent.uuid), lost))
-    }
 }

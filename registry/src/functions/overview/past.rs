@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::HashMap};
 
 use forgeline_sdk::gocd::types::PipelineInstance;
 
-use super::sections::{Entry, Sections};
+use super::{entry::Entry, sections::Sections};
 use crate::{
     context::Context,
     functions::{
@@ -111,10 +111,11 @@ impl<'a> Past<'a> {
         }
         let history = |entry: &Entry| self.runs(&entry.name).unwrap_or_default();
         for entry in sections.locked.items_mut() {
-            name_holder(entry, history(entry));
+            name_holder(self.cx, entry, history(entry));
         }
         for entry in sections.waiting.items_mut() {
             count_waiting(entry, history(entry));
+            recall_gate_failure(entry, history(entry));
         }
         for entry in sections.running.items_mut() {
             recall_failure(entry, history(entry));
@@ -157,10 +158,11 @@ fn date_red(entry: &mut Entry, history: &HistoryPage) {
     }
 }
 
-fn name_holder(entry: &mut Entry, runs: &[PipelineInstance]) {
+fn name_holder(cx: &Context<'_>, entry: &mut Entry, runs: &[PipelineInstance]) {
     if let Some(holder) = run::lock_holder(runs).filter(|_| entry.counter > Some(1)) {
         let standing = Standing::of(holder, &Gates::seen_in(runs));
-        entry.summary = format!("Locked by run {}: {}", holder.counter, standing.summary);
+        *entry = Entry::of_run(cx, entry.group.as_deref(), holder, standing);
+        entry.summary = format!("Locked by run {}: {}", holder.counter, entry.summary);
         entry.since = holder.scheduled_date.and_then(run::iso);
     }
 }
@@ -190,5 +192,22 @@ fn recall_failure(entry: &mut Entry, runs: &[PipelineInstance]) {
         .find(|run| Some(run.counter) < entry.counter && !state(run).is_active());
     if let Some(before) = before.filter(|run| state(run) == State::Failed) {
         entry.summary += &format!("; run {} before it failed", before.counter);
+    }
+}
+
+/// A failed deployment leaves the red section as soon as a newer run waits at the same gate.
+fn recall_gate_failure(entry: &mut Entry, runs: &[PipelineInstance]) {
+    let gate = entry.stage.as_deref().unwrap_or_default();
+    let attempts = runs
+        .iter()
+        .filter_map(|run| Some((run, run::find_stage(run, gate)?)));
+    let last = attempts.max_by_key(|(_, stage)| run::scheduled_millis(stage));
+    if let Some((run, stage)) = last.filter(|(_, stage)| stage.scheduled && !run::has_passed(stage))
+    {
+        entry.summary += &format!(
+            "; the last try, {}, {}",
+            run::stage_locator(run, stage),
+            run::fate(stage)
+        );
     }
 }

@@ -9,9 +9,10 @@ use crate::{
     expanded::arguments::GetOverview,
     failure::{Failure, Result, did_you_mean, unknown_among},
     functions::{
+        change::{Reads, Remote, checkouts},
+        locator::Locator,
         question::{Unchecked, listed},
         run::{Dashboard, DashboardPipeline, Hidden},
-        subject,
     },
 };
 
@@ -26,7 +27,7 @@ pub(super) struct Scope<'a> {
 /// The patterns that the `name` argument stands for; none if it is not given.
 pub(super) async fn named(cx: &Context<'_>, text: Option<&str>) -> Result<Vec<GlobMatcher>> {
     let patterns = match text {
-        Some(address) if address.contains('/') => subject::pipelines(cx, address).await?,
+        Some(address) if address.contains('/') => at_address(cx, address).await?,
         _ => text.into_iter().map(str::to_owned).collect(),
     };
     let compile = |pattern: &String| match GlobBuilder::new(pattern).case_insensitive(true).build()
@@ -38,6 +39,27 @@ pub(super) async fn named(cx: &Context<'_>, text: Option<&str>) -> Result<Vec<Gl
         ))),
     };
     patterns.iter().map(compile).collect()
+}
+
+/// The pipeline that an address of GoCD's names, or all that check out a repository of the forge.
+async fn at_address(cx: &Context<'_>, address: &str) -> Result<Vec<String>> {
+    let reads = Reads::new(cx);
+    let is_on_forge = Remote::parse(address).is_some_and(|remote| reads.hosts.has(&remote));
+    match Locator::parse(cx, address) {
+        Err(_) if is_on_forge => {}
+        place => return Ok(vec![place?.pipeline]),
+    }
+    let (repository, _) = reads.hosts.place(address)?;
+    let checkouts = checkouts(&reads, &repository).await?;
+    reads
+        .unchecked
+        .into_list()
+        .into_iter()
+        .for_each(|note| cx.warn(note));
+    Ok(checkouts
+        .into_iter()
+        .flat_map(|checkout| checkout.pipelines)
+        .collect())
 }
 
 impl<'a> Scope<'a> {

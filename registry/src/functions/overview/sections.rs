@@ -2,14 +2,12 @@
 
 use std::collections::HashMap;
 
-use chrono::DateTime;
 use forgeline_sdk::gocd::types::Agent;
 use indexmap::IndexMap;
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::{
-    page::{Key, Page, Section},
+    entry::Entry,
+    page::{Page, Section},
     past::Past,
     scope::Scope,
 };
@@ -19,26 +17,9 @@ use crate::{
         locator::Locator,
         question::{counted, utc},
         queue::{self, Needs, QueuedJob},
-        run::{self, DashboardPipeline, DashboardRun, DashboardStage, StageBrief, State},
+        run::{self, DashboardPipeline, DashboardRun, DashboardStage, Standing, State},
     },
 };
-
-#[derive(Clone, Serialize, JsonSchema)]
-pub(super) struct Entry {
-    pub name: String,
-    group: Option<String>,
-    pub counter: Option<i64>,
-    /// The state of that run.
-    pub state: Option<State>,
-    pub summary: String,
-    /// When the stage that it rests on started; for red, in the first red run.
-    pub since: Option<String>,
-    url: Option<String>,
-    stages: Option<Vec<StageBrief>>,
-    /// The stage that decides the state.
-    #[serde(skip)]
-    pub stage: Option<String>,
-}
 
 pub(super) struct Sections {
     pub red: Section<Entry>,
@@ -150,33 +131,14 @@ impl Sections {
     }
 }
 
-impl Entry {
-    fn keyed(self) -> (Key, Self) {
-        let since = self
-            .since
-            .as_deref()
-            .and_then(|since| DateTime::parse_from_rfc3339(since).ok());
-        let identity = format!("{}/{:?}", self.name, self.counter);
-        (
-            Key::new(since.map_or(0, |since| since.timestamp()), &identity),
-            self,
-        )
-    }
-}
-
 impl Sorter<'_> {
     fn bare(&self, place: &Locator, summary: &str) -> Entry {
-        Entry {
-            name: place.pipeline.clone(),
-            group: self.scope.group_of(&place.pipeline).map(str::to_owned),
-            counter: place.counter,
-            state: None,
-            summary: summary.to_owned(),
-            since: None,
-            url: place.url(self.cx),
-            stages: None,
-            stage: None,
-        }
+        Entry::new(
+            self.cx,
+            self.scope.group_of(&place.pipeline),
+            place,
+            summary,
+        )
     }
 
     fn entry(&self, pipeline: &DashboardPipeline, run: Option<&DashboardRun>) -> Entry {
@@ -191,7 +153,7 @@ impl Sorter<'_> {
         let mut place = Locator::of_run(&pipeline.name, run.counter);
         if let Some((stage, attempt)) = deciding.and_then(|stage| Some((stage, stage.attempt()?))) {
             place = place.stage(&stage.name, attempt);
-            if standing.state == State::Running && self.is_queue_known {
+            if standing.state == State::Running && self.is_queue_known && self.agents.is_some() {
                 (standing.state, standing.summary) = match self.is_all_queued(&place) {
                     true => (
                         State::Queued,
@@ -215,14 +177,18 @@ impl Sorter<'_> {
 
     /// The dashboard says "Building" of a stage that no agent has touched.
     fn is_all_queued(&self, stage: &Locator) -> bool {
-        let is_on_it = |agent: &Agent| {
-            agent.build_details.as_ref().is_some_and(|job| {
-                job.pipeline_name == stage.pipeline && Some(&job.stage_name) == stage.stage.as_ref()
-            })
-        };
+        // A lost agent still names its last job, which GoCD has put back in the queue.
+        let alive = self
+            .agents
+            .into_iter()
+            .flatten()
+            .filter(|agent| !queue::is_lost(agent));
+        let mut building = alive.filter_map(|agent| agent.build_details.as_ref());
         self.queues
             .contains_key(&(stage.pipeline.to_lowercase(), stage.counter))
-            && !self.agents.into_iter().flatten().any(is_on_it)
+            && !building.any(|job| {
+                job.pipeline_name == stage.pipeline && Some(&job.stage_name) == stage.stage.as_ref()
+            })
     }
 
     /// One entry for each run with a queued job, whether or not the dashboard shows it.
@@ -301,23 +267,15 @@ impl Sorter<'_> {
 
     /// An older run that waits at a gate, which the dashboard does not show.
     fn waiting_behind(&self, pipeline: &DashboardPipeline, past: &Past<'_>) -> Option<Entry> {
-        let waiting = run::waiting_at_gates(past.runs(&pipeline.name)?, &pipeline.gates());
-        let (run, gate) = waiting.first()?;
-        Some(Entry {
-            state: Some(State::Waiting),
-            since: run
-                .stages
-                .iter()
-                .filter_map(run::scheduled_millis)
-                .max()
-                .and_then(run::iso),
-            stages: Some(run.stages.iter().map(StageBrief::of).collect()),
-            stage: Some(gate.name.clone()),
-            ..self.bare(
-                &Locator::of_run(&run.name, run.counter),
-                &format!("Waiting for approval of {}", gate.name),
-            )
-        })
+        let gates = pipeline.gates();
+        let (run, _) = *run::waiting_at_gates(past.runs(&pipeline.name)?, &gates).first()?;
+        let group = self.scope.group_of(&pipeline.name);
+        Some(Entry::of_run(
+            self.cx,
+            group,
+            run,
+            Standing::of(run, &gates),
+        ))
     }
 
     /// Only the history says which run holds the lock, unless there has been just one.

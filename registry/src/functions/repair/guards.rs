@@ -283,7 +283,7 @@ impl Plan {
                     "has older revisions"
                 };
                 return Ok(Some(format!(
-                    "Run {} {how} than run {counter}, and {what}: this would go back to older code.",
+                    "Run {} {how} than run {counter}, and {what}, so this would be a step back.",
                     run.counter
                 )));
             }

@@ -12,6 +12,7 @@ use crate::{
     expanded::arguments::{TriggerPipeline, TriggerRevision, TriggerVariableValue},
     failure::{Failure, Result, did_you_mean},
     functions::{
+        change::Remote,
         question::listed,
         run::{self, MOST_PAGE},
     },
@@ -165,25 +166,10 @@ async fn find_material<'a>(
     }
 }
 
-/// An address without what varies between the spellings of one repository.
-fn place(address: &str) -> String {
-    let address = address.to_lowercase();
-    let (has_scheme, rest) = match address.split_once("://") {
-        Some((_, rest)) => (true, rest),
-        None => (false, address.as_str()),
-    };
-    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    // After a scheme, a colon leads to a port; without one, to the path.
-    let host = match host.split_once(':') {
-        Some((host, _)) if has_scheme => host.to_owned(),
-        _ => host.replace(':', "/"),
-    };
-    let place = format!("{host}/{path}");
-    place
-        .trim_end_matches('/')
-        .trim_end_matches(".git")
-        .to_owned()
+/// A name, or an address without what varies between the spellings of one repository.
+fn place(text: &str) -> String {
+    let remote = Remote::parse(text).map(|remote| remote.to_string());
+    remote.as_deref().unwrap_or(text).to_lowercase()
 }
 
 fn is_upstream(material: &TriggerMaterial) -> bool {
@@ -278,22 +264,5 @@ async fn whole_revision(
         (None, _) => Err(Failure::refused(format!(
             "GoCD has seen no commit `{revision}` on the branch of {material}. If it is very new, give its whole SHA."
         ))),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::place;
-
-    #[test]
-    fn the_spellings_of_one_repository_are_one_place() {
-        for address in [
-            "https://ci:******@Forge.example.com/acme/shop.git",
-            "https://forge.example.com/acme/shop/",
-            "ssh://git@forge.example.com:2222/acme/shop.git",
-            "git@forge.example.com:acme/shop.git",
-        ] {
-            assert_eq!(place(address), "forge.example.com/acme/shop", "{address}");
-        }
     }
 }

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use forgeline_sdk::gocd::types::{HealthMessage, PipelineInstance};
+use forgeline_sdk::{
+    ErrorKind,
+    gocd::types::{HealthMessage, PipelineInstance},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -12,7 +15,7 @@ use super::options;
 use crate::{
     context::Context,
     expanded::arguments::TriggerPipeline,
-    failure::Result,
+    failure::{Failure, Result},
     functions::{
         health::{self, Trouble},
         locator::Locator,
@@ -67,7 +70,10 @@ pub(crate) async fn trigger(cx: &Context<'_>, given: TriggerPipeline) -> Result<
     if let Some(body) = body {
         request = request.body(body);
     }
-    request.send().await?.decode().await?;
+    match request.send().await {
+        Ok(reply) => drop(reply.decode().await?),
+        Err(error) => return Err(with_lock_holder(error.into(), &runs)),
+    }
     let mut watch = Watch {
         name,
         newest: runs.first().map_or(0, |run| run.counter),
@@ -81,6 +87,19 @@ pub(crate) async fn trigger(cx: &Context<'_>, given: TriggerPipeline) -> Result<
     };
     answer.next = offered(cx, answer.next);
     Ok(answer)
+}
+
+/// GoCD says that a locked pipeline "is running", even when the run failed long ago.
+fn with_lock_holder(failure: Failure, runs: &[PipelineInstance]) -> Failure {
+    let is_locked = failure.is(ErrorKind::Conflict) && failure.message.contains(" is locked ");
+    match run::lock_holder(runs).filter(|_| is_locked) {
+        Some(holder) => failure.and(format!(
+            "Run {} holds the lock: {}. explain_blocked says how to release it.",
+            holder.counter,
+            Standing::of(holder, &Gates::seen_in(runs)).summary
+        )),
+        None => failure,
+    }
 }
 
 async fn warn_of_gates(cx: &Context<'_>, runs: &[PipelineInstance]) {

@@ -54,7 +54,6 @@ pub(crate) struct DashboardPipeline {
     pub config_repo_material_url: Option<String>,
     pub can_administer: Option<bool>,
     pub can_operate: Option<bool>,
-    pub can_unlock: Option<bool>,
     pub can_pause: Option<bool>,
     #[serde(rename = "_embedded")]
     embedded: Runs,
@@ -77,8 +76,6 @@ struct Runs {
 pub(crate) struct DashboardRun {
     pub counter: i64,
     pub label: Option<String>,
-    /// A phrase for display, not a login.
-    pub triggered_by: Option<String>,
     pub scheduled_at: Option<String>,
     #[serde(rename = "_embedded")]
     embedded: Stages,
@@ -95,8 +92,6 @@ pub(crate) struct DashboardStage {
     counter: String,
     pub status: StageStatus,
     approval_type: Option<DashboardStageApprovalType>,
-    pub can_operate: Option<bool>,
-    pub allow_only_on_success_of_previous_stage: Option<bool>,
     scheduled_at: Option<String>,
 }
 

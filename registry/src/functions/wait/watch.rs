@@ -1,116 +1,42 @@
-//! `wait_for_run`: polls one run until there is something to act on.
+//! One run as last seen, and what its state means to someone who waits for it.
 
-use std::time::Duration;
-
-use forgeline_sdk::gocd::types::{JobState, JobSummary, PipelineInstance, RunResult};
-use schemars::JsonSchema;
-use serde::Serialize;
+use forgeline_sdk::gocd::types::{JobSummary, PipelineInstance, RunResult};
 use serde_json::json;
-use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::{
-    locator::Locator,
-    question::{Next, Unchecked, listed, offered},
-    run::{self, Dashboard, Gates, LEAST_PAGE, StageBrief, Standing, State},
-    subject,
-};
+use super::Outcome;
 use crate::{
     context::Context,
     expanded::arguments::WaitForRun,
-    failure::{Failure, FailureKind, Result},
+    failure::{Failure, Result},
+    functions::{
+        change::{Reads, pipeline_named},
+        locator::Locator,
+        question::{Next, Unchecked, listed},
+        run::{self, Dashboard, Gates, LEAST_PAGE, Standing, State},
+    },
 };
 
-const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(4);
-/// How long after the time is up the last look may take.
-const GRACE: Duration = Duration::from_secs(3);
-const MOST_JOBS: usize = 20;
-
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Waited {
-    verdict: String,
-    outcome: Outcome,
-    pipeline: String,
-    counter: i64,
-    label: Option<String>,
-    /// The state of the whole run.
-    state: Option<State>,
-    /// A login, `changes` or `timer`.
-    triggered_by: Option<String>,
-    scheduled_at: Option<String>,
-    url: Option<String>,
-    waited_seconds: u64,
-    stages: Vec<StageBrief>,
-    failed_jobs: Vec<Job>,
-    unfinished_jobs: Vec<Job>,
-    unchecked: Vec<String>,
-    next: Vec<Next>,
-}
-
-/// Why the wait ended. `failing`: a job has failed, and others go on. `stalled`: the next stage will not start by itself.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Outcome {
-    Passed,
-    Failed,
-    Cancelled,
-    Failing,
-    NeedsApproval,
-    Stalled,
-    StillRunning,
-    NotStarted,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Job {
-    locator: String,
-    /// `Scheduled` means that no agent has taken it.
-    state: Option<String>,
-    url: Option<String>,
-}
-
-struct Watch {
-    place: Locator,
-    counter: i64,
+pub(super) struct Watch {
+    pub place: Locator,
+    pub counter: i64,
     until_finished: bool,
     /// The latest runs when last read, and the run itself once it exists.
     runs: Vec<PipelineInstance>,
-    run: Option<PipelineInstance>,
-    gates: Gates,
+    pub run: Option<PipelineInstance>,
+    pub gates: Gates,
     /// Whether the pipeline was paused at the last look at the dashboard; `None` before one.
     paused: Option<bool>,
-    unchecked: Unchecked,
-}
-
-pub(crate) async fn wait(cx: &Context<'_>, given: WaitForRun) -> Result<Waited> {
-    let began = Instant::now();
-    let deadline = began + Duration::from_secs(given.timeout_seconds.unsigned_abs());
-    let mut watch = Watch::begin(cx, given).await?;
-    let (mut pause, mut stale) = (FIRST_PAUSE, None);
-    while !watch.is_over() && Instant::now() < deadline {
-        cx.progress(watch.judge().1).await;
-        sleep_until(deadline.min(Instant::now() + pause)).await;
-        pause = (pause * 3 / 2).min(LONGEST_PAUSE);
-        stale = match timeout_at(deadline + GRACE, watch.look(cx)).await {
-            Ok(Ok(())) => None,
-            Ok(Err(failure)) if failure.kind == FailureKind::Unavailable => Some(failure.message),
-            Ok(Err(failure)) => return Err(failure),
-            Err(_) => Some("GoCD did not answer in time.".to_owned()),
-        };
-    }
-    if let Some(reason) = stale {
-        let note = format!("The last look failed, so this is an earlier state: {reason}");
-        watch.unchecked.note(note);
-    }
-    Ok(watch.answer(cx, began.elapsed().as_secs()))
+    pub unchecked: Unchecked,
 }
 
 impl Watch {
-    async fn begin(cx: &Context<'_>, given: WaitForRun) -> Result<Self> {
-        let mut place = subject::pipeline(cx, &given.name)
-            .await?
-            .with_counter(given.counter)?;
-        place.stage = given.stage.or(place.stage);
+    pub async fn begin(cx: &Context<'_>, given: WaitForRun) -> Result<Self> {
+        let named = pipeline_named(&Reads::new(cx), &given.name).await?;
+        let place = named.with(Locator {
+            counter: given.counter,
+            stage: given.stage,
+            ..Locator::default()
+        })?;
         let runs = run::history_page(cx, &place.pipeline, LEAST_PAGE, None)
             .await?
             .runs;
@@ -141,7 +67,7 @@ impl Watch {
         Ok(watch)
     }
 
-    async fn look(&mut self, cx: &Context<'_>) -> Result<()> {
+    pub async fn look(&mut self, cx: &Context<'_>) -> Result<()> {
         let name = &self.place.pipeline;
         let is_halted = self
             .standing()
@@ -213,7 +139,7 @@ impl Watch {
         Some(Standing::of(&self.watched()?, &self.gates))
     }
 
-    fn is_over(&self) -> bool {
+    pub fn is_over(&self) -> bool {
         match self.judge().0 {
             Outcome::StillRunning => false,
             Outcome::NotStarted => self.place.counter.is_none(),
@@ -222,7 +148,7 @@ impl Watch {
         }
     }
 
-    fn judge(&self) -> (Outcome, String) {
+    pub fn judge(&self) -> (Outcome, String) {
         let Some((run, standing)) = self.watched().zip(self.standing()) else {
             let name = &self.place.pipeline;
             return (
@@ -239,7 +165,10 @@ impl Watch {
             let jobs = run::find_stage(&run, stage)
                 .into_iter()
                 .flat_map(|stage| &stage.jobs);
-            listed(jobs.filter(|job| has_failed(job)).map(|job| &job.name), 5)
+            match listed(jobs.filter(|job| has_failed(job)).map(|job| &job.name), 5) {
+                none if none.is_empty() => "a job".to_owned(),
+                names => names,
+            }
         };
         let overtaker = run::overtaken_by(&self.runs, &run, stage).map(|newer| newer.counter);
         match (standing.state, standing.needs_approval, overtaker) {
@@ -305,7 +234,7 @@ impl Watch {
         }
     }
 
-    fn next(&self, name: &str, outcome: Outcome) -> Vec<Next> {
+    pub fn next(&self, name: &str, outcome: Outcome) -> Vec<Next> {
         let run = json!({ "name": name, "counter": self.counter });
         let mut again = run.clone();
         if let Some(stage) = &self.place.stage {
@@ -338,59 +267,8 @@ impl Watch {
             ],
         }
     }
-
-    fn answer(self, cx: &Context<'_>, waited_seconds: u64) -> Waited {
-        let (outcome, verdict) = self.judge();
-        let run = self.run.as_ref();
-        let pipeline = run.map_or(&self.place.pipeline, |run| &run.name).clone();
-        let jobs = |what: &str, wanted: fn(&JobSummary) -> bool| {
-            let mut jobs = Vec::new();
-            for (run, stage) in run
-                .iter()
-                .flat_map(|run| run.stages.iter().map(move |stage| (run, stage)))
-            {
-                jobs.extend(stage.jobs.iter().filter(|job| wanted(job)).map(|job| {
-                    let locator = run::stage_locator(run, stage).job(&job.name);
-                    Job {
-                        state: job.state.as_ref().map(ToString::to_string),
-                        url: locator.url(cx),
-                        locator: locator.to_string(),
-                    }
-                }));
-            }
-            if jobs.len() > MOST_JOBS {
-                cx.warn(format!(
-                    "{MOST_JOBS} of {} {what} jobs are shown; get_pipeline_instance lists all.",
-                    jobs.len()
-                ));
-            }
-            jobs.truncate(MOST_JOBS);
-            jobs
-        };
-        Waited {
-            verdict,
-            outcome,
-            counter: self.counter,
-            label: run.and_then(|run| run.label.clone()),
-            state: run.map(|run| Standing::of(run, &self.gates).state),
-            triggered_by: run.and_then(|run| run.build_cause.as_ref()?.approver.clone()),
-            scheduled_at: run.and_then(|run| run::iso(run.scheduled_date?)),
-            url: run.and_then(|run| Locator::of_run(&run.name, run.counter).url(cx)),
-            waited_seconds,
-            stages: run
-                .iter()
-                .flat_map(|run| &run.stages)
-                .map(StageBrief::of)
-                .collect(),
-            failed_jobs: jobs("failed", has_failed),
-            unfinished_jobs: jobs("unfinished", |job| job.state != Some(JobState::Completed)),
-            next: offered(cx, self.next(&pipeline, outcome)),
-            unchecked: self.unchecked.into_list(),
-            pipeline,
-        }
-    }
 }
 
-fn has_failed(job: &JobSummary) -> bool {
+pub(super) fn has_failed(job: &JobSummary) -> bool {
     job.result == Some(RunResult::Failed)
 }

@@ -1,0 +1,151 @@
+//! `wait_for_run`: polls one run until there is something to act on.
+
+mod watch;
+
+use std::time::Duration;
+
+use forgeline_sdk::gocd::types::{JobState, JobSummary};
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use self::watch::{Watch, has_failed};
+use super::{
+    locator::Locator,
+    question::{Next, offered},
+    run::{self, StageBrief, Standing, State},
+};
+use crate::{
+    context::Context,
+    expanded::arguments::WaitForRun,
+    failure::{FailureKind, Result},
+};
+
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+/// How long after the time is up the last look may take.
+const GRACE: Duration = Duration::from_secs(3);
+const MOST_JOBS: usize = 20;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Waited {
+    verdict: String,
+    outcome: Outcome,
+    pipeline: String,
+    counter: i64,
+    label: Option<String>,
+    /// The state of the whole run.
+    state: Option<State>,
+    /// A login, `changes` or `timer`.
+    triggered_by: Option<String>,
+    scheduled_at: Option<String>,
+    url: Option<String>,
+    waited_seconds: u64,
+    stages: Vec<StageBrief>,
+    failed_jobs: Vec<Job>,
+    unfinished_jobs: Vec<Job>,
+    unchecked: Vec<String>,
+    next: Vec<Next>,
+}
+
+/// Why the wait ended. `failing`: a job has failed, and others go on. `stalled`: the next stage will not start by itself.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Outcome {
+    Passed,
+    Failed,
+    Cancelled,
+    Failing,
+    NeedsApproval,
+    Stalled,
+    StillRunning,
+    NotStarted,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Job {
+    locator: String,
+    /// `Scheduled` means that no agent has taken it.
+    state: Option<String>,
+    url: Option<String>,
+}
+
+pub(crate) async fn wait(cx: &Context<'_>, given: WaitForRun) -> Result<Waited> {
+    let began = Instant::now();
+    let deadline = began + Duration::from_secs(given.timeout_seconds.unsigned_abs());
+    let mut watch = Watch::begin(cx, given).await?;
+    let (mut pause, mut stale) = (FIRST_PAUSE, None);
+    while !watch.is_over() && Instant::now() < deadline {
+        cx.progress(watch.judge().1).await;
+        sleep_until(deadline.min(Instant::now() + pause)).await;
+        pause = (pause * 3 / 2).min(LONGEST_PAUSE);
+        stale = match timeout_at(deadline + GRACE, watch.look(cx)).await {
+            Ok(Ok(())) => None,
+            Ok(Err(failure)) if failure.kind == FailureKind::Unavailable => Some(failure.message),
+            Ok(Err(failure)) => return Err(failure),
+            Err(_) => Some("GoCD did not answer in time.".to_owned()),
+        };
+    }
+    if let Some(reason) = stale {
+        let note = format!("The last look failed, so this is an earlier state: {reason}");
+        watch.unchecked.note(note);
+    }
+    Ok(watch.answer(cx, began.elapsed().as_secs()))
+}
+
+impl Watch {
+    fn answer(self, cx: &Context<'_>, waited_seconds: u64) -> Waited {
+        let (outcome, verdict) = self.judge();
+        let run = self.run.as_ref();
+        let pipeline = run.map_or(&self.place.pipeline, |run| &run.name).clone();
+        let jobs = |what: &str, wanted: fn(&JobSummary) -> bool| {
+            let mut jobs = Vec::new();
+            for (run, stage) in run
+                .iter()
+                .flat_map(|run| run.stages.iter().map(move |stage| (run, stage)))
+            {
+                jobs.extend(stage.jobs.iter().filter(|job| wanted(job)).map(|job| {
+                    let locator = run::stage_locator(run, stage).job(&job.name);
+                    Job {
+                        state: job
+                            .state
+                            .as_ref()
+                            .filter(|state| **state != JobState::Completed)
+                            .map(ToString::to_string),
+                        url: locator.url(cx),
+                        locator: locator.to_string(),
+                    }
+                }));
+            }
+            if jobs.len() > MOST_JOBS {
+                cx.warn(format!(
+                    "{MOST_JOBS} of {} {what} jobs are shown; get_pipeline_instance lists all.",
+                    jobs.len()
+                ));
+            }
+            jobs.truncate(MOST_JOBS);
+            jobs
+        };
+        Waited {
+            verdict,
+            outcome,
+            counter: self.counter,
+            label: run.and_then(|run| run.label.clone()),
+            state: run.map(|run| Standing::of(run, &self.gates).state),
+            triggered_by: run.and_then(|run| run.build_cause.as_ref()?.approver.clone()),
+            scheduled_at: run.and_then(|run| run::iso(run.scheduled_date?)),
+            url: run.and_then(|run| Locator::of_run(&run.name, run.counter).url(cx)),
+            waited_seconds,
+            stages: run
+                .iter()
+                .flat_map(|run| &run.stages)
+                .map(StageBrief::of)
+                .collect(),
+            failed_jobs: jobs("failed", has_failed),
+            unfinished_jobs: jobs("unfinished", |job| job.state != Some(JobState::Completed)),
+            next: offered(cx, self.next(&pipeline, outcome)),
+            unchecked: self.unchecked.into_list(),
+            pipeline,
+        }
+    }
+}
