@@ -43,7 +43,7 @@ impl App {
             selection: settings.tools.clone(),
             gocd: settings.gocd_base_url.is_some(),
             forgejo: settings.forgejo_base_url.is_some(),
-            max_answer_chars: settings.max_answer_chars.get() as usize,
+            max_answer_chars: settings.max_answer_chars.0,
             closed_schemas: settings.closed_schemas,
             policy: settings.policy.clone(),
             confirm_destructive: settings.confirm_destructive,

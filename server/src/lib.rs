@@ -23,6 +23,7 @@ mod doctor;
 pub mod http;
 pub mod logging;
 mod metrics;
+mod null_params;
 mod relay;
 mod request_id;
 pub mod settings;

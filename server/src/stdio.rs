@@ -4,12 +4,18 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use forgeline_registry::mcp::Handler;
+use futures_util::{StreamExt, stream};
 use rmcp::model::{ClientNotification, ClientRequest, ProtocolVersion, ServerConfig, ServerResult};
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, Service, ServiceExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio_util::io::StreamReader;
 
-use crate::App;
 use crate::auth::Tokens;
+use crate::{App, null_params};
+
+/// rmcp's own limit. A longer line reaches it in pieces, and is refused there.
+const LONGEST_LINE: u64 = 16 << 20;
 
 /// The tools here, called with the user's own tokens.
 pub(crate) fn session(app: App, tokens: Tokens) -> impl Service<RoleServer> {
@@ -24,7 +30,8 @@ pub(crate) fn session(app: App, tokens: Tokens) -> impl Service<RoleServer> {
 
 /// Serves until standard input ends.
 pub(crate) async fn serve(session: impl Service<RoleServer>) -> Result<(), String> {
-    match session.serve(rmcp::transport::io::stdio_pipes()).await {
+    let (input, output) = rmcp::transport::io::stdio_pipes();
+    match session.serve((without_null_params(input), output)).await {
         Ok(running) => running
             .waiting()
             .await
@@ -37,6 +44,16 @@ pub(crate) async fn serve(session: impl Service<RoleServer>) -> Result<(), Strin
         ),
         Err(error) => Err(error.to_string()),
     }
+}
+
+fn without_null_params(input: impl AsyncRead + Send + Unpin + 'static) -> impl AsyncRead + Unpin {
+    let lines = stream::try_unfold(BufReader::new(input), |mut input| async {
+        let mut line = Vec::new();
+        let mut bounded = (&mut input).take(LONGEST_LINE);
+        let length = bounded.read_until(b'\n', &mut line).await?;
+        std::io::Result::Ok((length > 0).then(|| (null_params::dropped_from(line.into()), input)))
+    });
+    StreamReader::new(lines.fuse().boxed())
 }
 
 /// Verifies the tokens for each call, through the cache, so that a session outlives an outage at its start.

@@ -119,29 +119,25 @@ impl ServerHandler for Handler {
             .find(&params.name)
             .map_err(protocol_error)?
             .tool;
-        let consent =
-            match elicitation::consent(&self.registry, caller, tool, &params, &request).await {
-                Asked::Answered(consent) => consent,
-                Asked::Pending(question) => {
-                    return Ok(CallToolResponse::InputRequired(signed(&request, question)));
-                }
-            };
+        // Boxed here and below, because rmcp moves a request's whole future several times.
+        let asking = elicitation::consent(&self.registry, caller, tool, &params, &request);
+        let consent = match Box::pin(asking).await {
+            Asked::Answered(consent) => consent,
+            Asked::Pending(question) => {
+                return Ok(CallToolResponse::InputRequired(signed(&request, question)));
+            }
+        };
         let channel = Channel {
             cancel: Some(request.ct.clone()),
             progress: progress(&request),
             consent,
             whole: false,
         };
-        let result = match self
+        let arguments = params.arguments.unwrap_or_default();
+        let call = self
             .registry
-            .call_over(
-                &channel,
-                caller,
-                tool.name,
-                params.arguments.unwrap_or_default(),
-            )
-            .await
-        {
+            .call_over(&channel, caller, tool.name, arguments);
+        let result = match Box::pin(call).await {
             Ok(answer) => CallToolResult::structured(answer),
             Err(failure) => failed_call(failure),
         };
@@ -201,11 +197,8 @@ impl ServerHandler for Handler {
             cancel: Some(request.ct.clone()),
             ..Channel::default()
         };
-        match self
-            .registry
-            .read_over(channel, self.caller(&request)?, &params.uri)
-            .await
-        {
+        let caller = self.caller(&request)?;
+        match Box::pin(self.registry.read_over(channel, caller, &params.uri)).await {
             Ok(value) => {
                 let text = ResourceContents::text(format!("{value:#}"), params.uri);
                 let result = ReadResourceResult::new(vec![text.with_mime_type(JSON)]);
@@ -273,16 +266,13 @@ impl ServerHandler for Handler {
             .as_prompt_name()
             .or(params.r#ref.as_resource_uri())
             .unwrap_or_default();
-        let names = self
-            .registry
-            .complete(
-                self.caller(&request)?,
-                subject,
-                &params.argument.name,
-                &params.argument.value,
-            )
-            .await;
-        let mut names = names.map_err(protocol_error)?;
+        let names = self.registry.complete(
+            self.caller(&request)?,
+            subject,
+            &params.argument.name,
+            &params.argument.value,
+        );
+        let mut names = Box::pin(names).await.map_err(protocol_error)?;
         let total = names.len();
         names.truncate(MAX_COMPLETIONS);
         let completion =

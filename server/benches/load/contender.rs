@@ -135,9 +135,10 @@ impl Process {
         Ok(Duration::from_nanos(nanoseconds))
     }
 
-    pub fn peak_bytes(&self) -> Result<u64> {
+    /// A size in its `status`, such as `VmHWM:`.
+    pub fn bytes(&self, field: &str) -> Result<u64> {
         let status = fs::read_to_string(format!("{}/status", self.folder))?;
-        let (_, kibibytes) = status.split_once("VmHWM:").ok_or("it exited")?;
+        let (_, kibibytes) = status.split_once(field).ok_or("it exited")?;
         Ok(first_number(kibibytes)? * 1024)
     }
 }

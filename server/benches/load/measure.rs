@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::Result;
 use crate::client::Client;
-use crate::contender::{Contender, Process};
+use crate::contender::Contender;
 use crate::upstream::Upstream;
 use crate::works::{Call, Work};
 
@@ -19,6 +19,8 @@ pub struct Figures {
     pub p50: f64,
     pub p99: f64,
     pub peak_memory: f64,
+    /// The same without the pages of the program's own files, which the kernel shares and may drop.
+    pub peak_data: f64,
     pub reply_size: f64,
     pub requests_per_call: f64,
     /// The first wrong answer.
@@ -64,13 +66,14 @@ pub async fn once(
     let latencies = || tallies.iter().flat_map(|tally| tally.latencies.clone());
     let calls = latencies().count() as f64;
     let reply_bytes: usize = tallies.iter().map(|tally| tally.reply_bytes).sum();
-    let peak = process.map(Process::peak_bytes).transpose()?;
+    let size = |field| process.map_or(Ok(f64::NAN), |it| it.bytes(field).map(|bytes| bytes as f64));
     Ok(Some(Figures {
         cpu_per_call: (cpu_after - cpu_before) / calls,
         calls_per_second: calls / elapsed.as_secs_f64(),
         p50: percentile(latencies(), 50),
         p99: percentile(latencies(), 99),
-        peak_memory: peak.map_or(f64::NAN, |bytes| bytes as f64),
+        peak_memory: size("VmHWM:")?,
+        peak_data: size("VmHWM:")? - size("RssFile:")?,
         reply_size: reply_bytes as f64 / calls,
         requests_per_call: (upstream.requests() - requests_before) as f64 / calls,
         fault: tallies.iter().find_map(|tally| tally.fault.clone()),
@@ -115,6 +118,7 @@ impl Figures {
             p50: median(|round| round.p50),
             p99: median(|round| round.p99),
             peak_memory: median(|round| round.peak_memory),
+            peak_data: median(|round| round.peak_data),
             reply_size: median(|round| round.reply_size),
             requests_per_call: median(|round| round.requests_per_call),
             fault: rounds.iter().find_map(|round| round.fault.clone()),

@@ -10,12 +10,13 @@ const SIZE: Units = &[(1.0, " B"), (1e3, " kB"), (1e6, " MB")];
 const COUNT: Units = &[(1.0, "")];
 
 /// These are also given as multiples of the first row.
-const COMPARED: [Column; 5] = [
+const COMPARED: [Column; 6] = [
     ("CPU a call", |figures| figures.cpu_per_call, TIME),
     ("Calls a second", |figures| figures.calls_per_second, COUNT),
     ("p50", |figures| figures.p50, TIME),
     ("p99", |figures| figures.p99, TIME),
     ("Peak memory", |figures| figures.peak_memory, SIZE),
+    ("Without code", |figures| figures.peak_data, SIZE),
 ];
 
 pub fn table(title: &str, rows: &[(&str, Option<Figures>)]) -> String {

@@ -12,6 +12,7 @@ use http::HeaderMap;
 pub use check::{Health, Outage, Verdict};
 pub use tokens::{CREDENTIAL_PREFIX, FORGEJO_TOKEN_HEADER, Tokens, bearer};
 pub use upstream::Upstream;
+pub(crate) use upstreams::ANONYMOUS;
 pub use upstreams::Upstreams;
 
 /// Turns a request's headers into a caller. [`Upstreams`] does so for personal tokens; another scheme wraps it.

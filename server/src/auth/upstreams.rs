@@ -14,7 +14,7 @@ use crate::request_id;
 use crate::settings::{BaseUrl, Headers, Settings, SettingsError, unless_zero};
 
 /// GoCD's name for everyone while its security is off.
-const ANONYMOUS: &str = "anonymous";
+pub(crate) const ANONYMOUS: &str = "anonymous";
 
 /// GoCD, Forgejo, or both.
 pub struct Upstreams {

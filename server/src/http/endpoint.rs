@@ -27,8 +27,8 @@ use super::request::{self, BodyLimits};
 use super::response::Refusal;
 use super::running::{Call, Running};
 use super::{Shutdown, messages};
-use crate::App;
 use crate::auth::{Authenticator, FORGEJO_TOKEN_HEADER};
+use crate::{App, null_params};
 
 const STOPPING: &str = "The server is shutting down.";
 const CHECK_FIRST: &str =
@@ -137,7 +137,7 @@ impl Endpoint {
             Method::DELETE if parts.headers.contains_key("mcp-session-id") => return Ok(None),
             _ => return Err(Refusal::method_not_allowed("POST")),
         }
-        let user = self.limits.user(&caller.login).await;
+        let user = self.limits.user(&caller).await;
         let slots = [server_slot, user.take_slot()?];
         let body = self.body_limits.read(&parts.headers, body).await?;
 
@@ -156,12 +156,8 @@ impl Endpoint {
 
     /// Dropping this future, as a client does by leaving, cancels the call.
     async fn dispatch(&self, parts: Parts, message: Bytes) -> Response {
-        Box::pin(
-            self.mcp
-                .handle(Request::from_parts(parts, Full::new(message))),
-        )
-        .await
-        .map(Body::new)
+        let request = Request::from_parts(parts, Full::new(null_params::dropped_from(message)));
+        Box::pin(self.mcp.handle(request)).await.map(Body::new)
     }
 
     /// Holds a streaming call's slots until it ends, and ends it with an error if it is stopped.

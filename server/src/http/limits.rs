@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
+use forgeline_registry::{Caller, Link};
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use http::StatusCode;
@@ -14,6 +15,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::response::Refusal;
 use super::running::RunningCalls;
 use crate::Settings;
+use crate::auth::ANONYMOUS;
 
 const MAX_USERS: u64 = 50_000;
 /// Longer than any call, and than the minute in which a user's allowance refills.
@@ -60,8 +62,14 @@ impl Limits {
             })
     }
 
-    pub async fn user(&self, login: &str) -> Arc<User> {
-        if let Some(user) = self.users.get(login).await {
+    pub async fn user(&self, caller: &Caller) -> Arc<User> {
+        // One name may be two people, on GoCD and on the forge.
+        let named_by_gocd = matches!(caller.gocd, Link::Ready(_)) && caller.login != ANONYMOUS;
+        let key = match &caller.forgejo_login {
+            Some(login) if !named_by_gocd => format!("forgejo:{login}"),
+            _ => format!("gocd:{}", caller.login),
+        };
+        if let Some(user) = self.users.get(&key).await {
             return user;
         }
         let user = User {
@@ -69,7 +77,7 @@ impl Limits {
             in_flight: slots(self.in_flight_per_user),
             rate: self.rate_per_user.map(RateLimiter::direct),
         };
-        Box::pin(self.users.get_with_by_ref(login, async { Arc::new(user) })).await
+        Box::pin(self.users.get_with(key, async { Arc::new(user) })).await
     }
 }
 

@@ -21,7 +21,7 @@ pub use addresses::{BaseUrl, DatabaseUrl, HostPattern, ListenAddress, OriginPatt
 pub use duration::unless_zero;
 pub use table::Settings;
 use table::{Definition, Mistake, TABLE};
-pub use value::{ByteSize, Headers, SigningKey};
+pub use value::{AnswerChars, ByteSize, Headers, SigningKey};
 
 /// Where a setting's value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,11 +97,11 @@ impl Settings {
         let text_of = |key: &str| chosen.get(key).map(|(text, _)| text.as_str());
         sources.report_unknown_names(text_of, &mut findings);
 
-        let settings = Self::parse(text_of).map_err(SettingsError)?;
-        if settings.tls_cert_file.is_some() != settings.tls_key_file.is_some() {
-            findings
-                .errors
-                .push("TLS_CERT_FILE and TLS_KEY_FILE go together; set both or neither".to_owned());
+        let mut settings = Self::parse(text_of).map_err(SettingsError)?;
+        settings.reconcile(&mut findings);
+        if sources.file.entries.get("tools") == Some(&serde_json::json!([])) {
+            let finding = "tools in the file is an empty list, which would give the default tools; name some, or leave it out";
+            findings.add(true, finding.to_owned());
         }
         if !findings.errors.is_empty() {
             findings.errors.append(&mut findings.warnings);
@@ -116,6 +116,22 @@ impl Settings {
             effective,
             warnings: findings.warnings,
         })
+    }
+
+    /// Finds the settings that are each valid, but not together.
+    fn reconcile(&mut self, findings: &mut Findings) {
+        if self.tls_cert_file.is_some() != self.tls_key_file.is_some() {
+            let finding = "TLS_CERT_FILE and TLS_KEY_FILE go together; set both or neither";
+            findings.add(true, finding.to_owned());
+        }
+        let taken = [self.mcp_endpoint_path.as_str(), "/healthz", "/readyz"];
+        if let Some(path) = (self.metrics_path).take_if(|path| taken.contains(&path.as_str())) {
+            let path = path.as_str();
+            findings.add(
+                false,
+                format!("METRICS_PATH: {path} has another use; try /metrics"),
+            );
+        }
     }
 }
 

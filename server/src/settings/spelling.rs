@@ -2,7 +2,8 @@
 
 use super::table::{Definition, TABLE};
 
-/// The nearest setting within `edits(its name's length)`, ignoring case and punctuation.
+/// The nearest setting within `edits(its name's length)`, ignoring case, punctuation, a plural
+/// in -ies, and this program's name as a prefix.
 fn nearest(name: &str, edits: fn(usize) -> usize) -> Option<&'static Definition> {
     let letters = |name: &str| -> String {
         name.to_lowercase()
@@ -10,12 +11,14 @@ fn nearest(name: &str, edits: fn(usize) -> usize) -> Option<&'static Definition>
             .filter(|c| c.is_alphanumeric())
             .collect()
     };
-    let name = letters(name);
+    let name = letters(name).replace("ies", "y");
+    let bare = name.trim_start_matches("forgeline");
     TABLE
         .iter()
         .filter_map(|definition| {
-            let known = letters(definition.key);
-            let distance = strsim::osa_distance(&name, &known);
+            let known = letters(definition.key).replace("ies", "y");
+            let distance =
+                strsim::osa_distance(&name, &known).min(strsim::osa_distance(bare, &known));
             (distance <= edits(known.len())).then_some((distance, definition))
         })
         .min_by_key(|(distance, _)| *distance)

@@ -1,6 +1,5 @@
 //! Every setting, defined once. The loader, `check-config` and `docs/settings.md` all read this table.
 
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use http::HeaderName;
 use tracing::Level;
 
 use super::addresses::{BaseUrl, DatabaseUrl, HostPattern, ListenAddress, OriginPattern, UrlPath};
-use super::value::{ByteSize, Headers, SigningKey, Value, check};
+use super::value::{AnswerChars, ByteSize, Headers, SigningKey, Value, check};
 
 /// What a mistake in a setting does to the start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,8 +140,8 @@ settings! {
         /// Signs pending confirmations: 32 bytes or more, the same on every replica. Unset, each process
         /// makes its own.
         confirmation_key: Option<SigningKey> = "", Warns;
-        /// The most characters in one answer. A longer one is cut, and says how to get the rest.
-        max_answer_chars: NonZeroU32 = "30000", Warns;
+        /// The most characters in one answer, 1000 or more. A longer one is cut, and says how to get the rest.
+        max_answer_chars: AnswerChars = "30000", Warns;
         /// Adds `additionalProperties: false` to input schemas, which some hosts demand and others refuse.
         /// Unknown arguments are refused either way.
         closed_schemas: bool = "false", Warns;

@@ -126,6 +126,26 @@ fn a_setting_out_of_place_stops_the_start_only_if_ignoring_it_widens_access() {
 }
 
 #[test]
+fn no_near_miss_loses_a_limit() {
+    assert!(refusal("", &[("FORGELINE_TOOLSET", "readonly")]).contains("did you mean TOOLSET"));
+    assert!(refusal("policies: [\"pipeline:a=readonly\"]", &[]).contains("\"policy\""));
+    assert!(refusal("tools: []", &[]).contains("empty list"));
+    let others = [
+        ("FORGELINE_URL", "https://a.test"),
+        ("FORGELINE_API_TOKEN", "x"),
+    ];
+    assert_eq!(warning("", &others), "");
+}
+
+#[test]
+fn a_value_that_would_break_the_server_is_passed_over() {
+    let loaded = load("metrics_path: /mcp\nmax_answer_chars: 10", &[]).unwrap();
+    assert_eq!(loaded.settings.metrics_path, None);
+    assert_eq!(loaded.settings.max_answer_chars, AnswerChars(30_000));
+    assert_eq!(loaded.warnings.len(), 2);
+}
+
+#[test]
 fn text_that_looks_like_yaml_is_kept_or_asks_for_quotes() {
     let Headers(headers) = settings("gocd_headers: {X-Key: 007}", &[]).gocd_headers;
     assert_eq!(headers[0].1, "007");

@@ -1,6 +1,5 @@
 //! How each kind of value is read from text, and printed without its secrets.
 
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use forgeline_registry::{Policy, Selection, Tier};
@@ -106,10 +105,20 @@ impl Value for u32 {
     }
 }
 
-impl Value for NonZeroU32 {
+/// A bound on answers, with room for what each carries besides its content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AnswerChars(pub usize);
+
+impl Value for AnswerChars {
     fn parse(text: &str) -> Result<Self, String> {
-        text.parse()
-            .map_err(|_| format!("{text:?} is not a whole number from 1 to {}", u32::MAX))
+        const LEAST: u32 = 1000;
+        let chars = text.parse().ok().filter(|chars: &u32| *chars >= LEAST);
+        chars.map(|chars| Self(chars as usize)).ok_or_else(|| {
+            format!(
+                "{text:?} is not a whole number from {LEAST} to {}",
+                u32::MAX
+            )
+        })
     }
 }
 

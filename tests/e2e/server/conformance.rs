@@ -1,7 +1,7 @@
 //! The protocol's own tools, in `tests/node`, against the binary and the recorded incidents.
 
 use forgeline_test_support::recordings;
-use forgeline_test_support::replay::Replay;
+use forgeline_test_support::replay::{Replay, Reply};
 use tokio::process::Command;
 
 use crate::harness::{Launch, required};
@@ -23,6 +23,10 @@ async fn run_in_node(script: &str) {
         let path = exchange.request.path.split('?').next().unwrap();
         forgejo.always(&format!("GET {path}"), exchange.into());
     }
+    forgejo.always(
+        "GET /api/v1/repos/acme/shop/git/commits/refs%2Fpull%2F3%2Fhead",
+        Reply::recorded("forgejo/11.0.1/commits/view"),
+    );
     let launch = Launch::both(gocd.url(), forgejo.url())
         .env("FORGEJO_HOST_ALIASES", "forge.example.com")
         .env("TOOLS", "*");

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use forgeline_test_support::replay::Replay;
 use futures_util::future::join_all;
 use futures_util::stream;
 use serde_json::json;
@@ -241,4 +242,21 @@ async fn upstream_connections_are_pooled() {
         "640 calls opened {} connections",
         gocd.connections()
     );
+}
+
+#[tokio::test]
+async fn a_namesake_on_the_forge_has_limits_of_their_own() {
+    let (gocd, forgejo) = (Stub::start(), Replay::forgejo());
+    let launch = Launch::both(&gocd.url, forgejo.url()).env("MAX_CALLS_IN_FLIGHT_PER_USER", "1");
+    let server = launch.serve().await;
+    let _held = held_call(&server, "token-dev1");
+    gocd.holds(1).await;
+    assert_eq!(
+        server.rpc("token-dev1", "ping", json!({})).await.status,
+        429
+    );
+    let namesake = server
+        .post(ping())
+        .header("x-forgejo-token", forgejo.token("dev1"));
+    assert_eq!(Answer::of(namesake).await.status, 200);
 }

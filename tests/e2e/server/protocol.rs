@@ -274,3 +274,15 @@ async fn without_a_handshake_each_result_names_the_server() {
         assert_eq!(name_in(Answer::of(modern).await), "forgeline");
     }
 }
+
+#[tokio::test]
+async fn arguments_may_be_absent_or_null() {
+    let (_gocd, server) = start().await;
+    for params in [
+        json!({ "name": "whoami" }),
+        json!({ "name": "whoami", "arguments": null, "_meta": null }),
+    ] {
+        let answer = server.rpc(TOKEN, "tools/call", params).await;
+        assert_eq!(tool_result(&answer.result()).unwrap()["login"], "ann");
+    }
+}

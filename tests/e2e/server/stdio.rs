@@ -60,7 +60,8 @@ async fn with_the_upstream_down_standard_output_holds_only_protocol() {
     let input = format!(
         "{}\n{initialized}\n{}\n",
         request("initialize", hello),
-        tool_call("whoami", json!({}))
+        // Null stands for no arguments.
+        tool_call("whoami", Value::Null)
     );
     let output = launch.run_with_input(&["mcp"], &input).await;
 

@@ -18,6 +18,13 @@ export const READS = {
   get_job_console_log: [{ pipeline: job }, { pipeline: job, search: "failed" }, { pipeline: "noisy-log" }],
   get_artifact: [{ pipeline: job }, { pipeline: job, path: "reports/unit.xml" }],
 
+  get_overview: [{}],
+  diagnose_pipeline: each("shop-build", "invoices", "shop-e2e", "soak", "noisy-log"),
+  explain_blocked: each("ios-build", "windows-installer", "db-migrate", "shop-prod", "legacy-import"),
+  wait_for_run: each("shop-build", "shop-prod"),
+  compare_runs: [{ name: "shop-prod" }, { name: "shop-build", from: 3, to: 2 }],
+  trace_change: [{ repository, number: 1 }, { repository, number: 3 }],
+
   forgejo_whoami: [{}],
   forgejo_repo_list: [{}],
   forgejo_repo_search: [{ query: "shop" }],
