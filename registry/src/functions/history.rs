@@ -1,9 +1,11 @@
-//! A pipeline's runs: a page of them, one in full, and the comment on one.
+//! A pipeline's runs: a page of them, or one in full.
 
-use forgeline_sdk::gocd::types::{JobSummary, PipelineInstance, PipelineInstanceStage};
+use forgeline_sdk::{
+    ErrorKind,
+    gocd::types::{JobSummary, PipelineInstance, PipelineInstanceStage},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::{
     attempts::{Attempt, EarlierAttempts},
@@ -12,7 +14,7 @@ use super::{
 };
 use crate::{
     context::Context,
-    expanded::arguments::{CommentOnPipeline, GetPipelineHistory, GetPipelineInstance},
+    expanded::arguments::{GetPipelineHistory, GetPipelineInstance},
     failure::{Failure, Result},
 };
 
@@ -56,6 +58,7 @@ pub(crate) struct Instance {
     scheduled_date_ms: Option<i64>,
     scheduled_at: Option<String>,
     trigger: Option<String>,
+    /// Past the ten newest runs, GoCD may give one that has since been replaced; the history never does.
     comment: Option<String>,
     stages: Vec<StageWithJobs>,
     /// The revision of each material that it built.
@@ -86,14 +89,6 @@ struct Material {
     revision: Option<String>,
     /// Whether it differs from the run before.
     changed: Option<bool>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Commented {
-    ok: bool,
-    detail: String,
-    /// The comment that the run had, which is gone now.
-    replaced: Option<String>,
 }
 
 /// GoCD's cursor names only the end of one of its pages, so a counter says how far into the next.
@@ -181,7 +176,7 @@ async fn walk(
 
 pub(crate) async fn instance(cx: &Context<'_>, given: GetPipelineInstance) -> Result<Instance> {
     let at = Locator::parse(cx, &given.name)?.with_counter(given.counter)?;
-    let runs = [run::instance(cx, &at.pipeline, at.counter).await?];
+    let runs = [one_run(cx, &at).await?];
     let (gates, mut earlier) =
         tokio::join!(Gates::learn(cx, &runs), EarlierAttempts::read(cx, &runs));
     let [run] = &runs;
@@ -218,42 +213,17 @@ pub(crate) async fn instance(cx: &Context<'_>, given: GetPipelineInstance) -> Re
     })
 }
 
-/// A run has room for one comment, so the old one is read first and handed back.
-pub(crate) async fn comment(cx: &Context<'_>, given: CommentOnPipeline) -> Result<Commented> {
-    let CommentOnPipeline {
-        name,
-        counter,
-        comment,
-    } = given;
-    let replaced = filled(&run::instance(cx, &name, Some(counter)).await?.comment);
-    let as_lines = |text: Option<&String>| {
-        text.map(|text| format!("{text}\n"))
-            .unwrap_or_default()
-            .into()
+/// From the newest page of the history if it is there, since GoCD's copy of a single run can keep a
+/// comment that has been replaced.
+async fn one_run(cx: &Context<'_>, at: &Locator) -> Result<PipelineInstance> {
+    let Some(counter) = at.counter else {
+        return run::instance(cx, &at.pipeline, None).await;
     };
-    cx.preview(&as_lines(replaced.as_ref()), &as_lines(Some(&comment)));
-    let request = cx
-        .gocd()?
-        .comment_on_pipeline_raw()
-        .pipeline_name(&name)
-        .pipeline_counter(counter);
-    request
-        .body(json!({ "comment": comment }))
-        .send()
-        .await?
-        .decode()
-        .await?;
-    let detail = match replaced {
-        Some(_) => {
-            format!("Replaced the comment on {name}/{counter}; `replaced` holds the old one.")
-        }
-        None => format!("Commented on {name}/{counter}, which had no comment."),
+    let newest = match run::history_page(cx, &at.pipeline, run::LEAST_PAGE, None).await {
+        Err(failure) if failure.is(ErrorKind::Timeout) => return Err(failure),
+        page => page.map(|page| page.runs).unwrap_or_default(),
     };
-    Ok(Commented {
-        ok: true,
-        detail,
-        replaced,
-    })
+    run::among(cx, &newest, &at.pipeline, counter).await
 }
 
 impl Stage {

@@ -5,6 +5,7 @@ pub(crate) mod artifacts;
 pub(crate) mod attempts;
 pub(crate) mod blocked;
 pub(crate) mod change;
+pub(crate) mod comments;
 pub(crate) mod compare;
 pub(crate) mod config;
 pub(crate) mod diagnose;

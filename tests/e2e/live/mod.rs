@@ -41,6 +41,9 @@ async fn a_pipeline_is_created_run_read_and_removed() {
         }
         assert_eq!(live.call("get_pipeline_history", named.clone()).await["runs"][0]["comment"], "second");
 
+        let run = live.call("get_pipeline_instance", json!({ "name": live.name, "counter": 1 })).await;
+        assert_eq!(run["comment"], "second");
+
         let pause = json!({ "name": live.name, "cause": "a test" });
         live.call("pause_pipeline", pause.clone()).await;
         assert!(live.fail("pause_pipeline", pause).await.contains("already paused"));

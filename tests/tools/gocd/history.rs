@@ -117,9 +117,9 @@ async fn an_attempt_that_cannot_be_read_is_named() {
 #[tokio::test]
 async fn a_stage_rerun_without_end_costs_a_bounded_number_of_requests() {
     let world = World::incidents("viewer");
-    let path = "GET /go/api/pipelines/shop-e2e/2";
-    let run = Reply::edited(&format!("incidents/gocd {path}"), |run| {
-        run["stages"][0]["counter"] = "500".into()
+    let path = "GET /go/api/pipelines/shop-e2e/history";
+    let run = Reply::edited(&format!("incidents/gocd {path}"), |page| {
+        page["pipelines"][1]["stages"][0]["counter"] = "500".into()
     });
     let attempt = Reply::recorded("incidents/gocd GET /go/api/stages/shop-e2e/2/browser/1");
     world
@@ -165,27 +165,63 @@ async fn pasted_addresses_name_a_run_and_another_host_s_is_never_fetched() {
     assert!(world.gocd.requests().is_empty());
 }
 
+/// GoCD 25.4.0 goes on serving a single run from its cache, without the new comment.
 #[tokio::test]
-async fn a_second_comment_hands_back_the_first() {
+async fn a_comment_is_read_from_the_history_and_handed_back_when_replaced() {
     let world = World::incidents("operator");
-    let path = "GET /go/api/pipelines/shop-build/4";
-    let commented = Reply::edited(&format!("incidents/gocd {path}"), |run| {
-        run["comment"] = "first".into()
+    let path = "GET /go/api/pipelines/shop-build/history";
+    let commented = Reply::edited(&format!("incidents/gocd {path}"), |page| {
+        page["pipelines"][0]["comment"] = "first".into()
     });
-    world.gocd.always(path, commented).script(
-        "POST /go/api/pipelines/shop-build/4/comment",
-        recorded("pipeline-instances/comment-replaces"),
+    world.gocd.always(path, commented).always(
+        "POST /go/api/pipelines/*/*/comment",
+        recorded("pipeline-instances/comment"),
     );
+    let run = world
+        .call(
+            "get_pipeline_instance",
+            json!({ "name": "shop-build", "counter": 4 }),
+        )
+        .await;
+    assert_eq!(run["comment"], "first");
+
     let mut arguments = json!({ "name": "shop-build", "counter": 4, "comment": "second" });
     let answer = world.call("comment_on_pipeline", arguments.clone()).await;
     assert_holds(
         &answer,
         json!({ "ok": true, "detail": "Replaced…", "replaced": "first" }),
     );
-
     arguments["dry_run"] = true.into();
     assert_holds(
         &world.call("comment_on_pipeline", arguments).await,
         json!({ "diff": "…-first\n+second\n" }),
     );
+}
+
+#[tokio::test]
+async fn a_run_beyond_the_first_page_is_found_and_one_that_never_was_is_not() {
+    let world = World::incidents("operator");
+    world.gocd.always(
+        "POST /go/api/pipelines/*/*/comment",
+        recorded("pipeline-instances/comment"),
+    );
+    let run = world
+        .call(
+            "get_pipeline_instance",
+            json!({ "name": "nightly-report", "counter": 2 }),
+        )
+        .await;
+    assert_eq!(run["counter"], 2);
+    let comment =
+        |counter: i64| json!({ "name": "nightly-report", "counter": counter, "comment": "x" });
+    assert_holds(
+        &world.call("comment_on_pipeline", comment(2)).await,
+        json!({ "detail": "…had no comment." }),
+    );
+    assert_says(
+        &world.fail("comment_on_pipeline", comment(24)).await,
+        FailureKind::NotFound,
+        &["no run 24"],
+    );
+    assert_eq!(world.gocd.writes().len(), 1);
 }
