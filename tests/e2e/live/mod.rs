@@ -12,7 +12,8 @@ const LOG: &str = "get_job_console_log";
 
 #[tokio::test]
 async fn a_pipeline_is_created_run_read_and_removed() {
-    let script = "seq 1 400000; echo FATAL-END; mkdir -p out; printf 'héllo\\n' > 'out/c++ 1.txt'";
+    // 3 MB in few lines: an agent drops the oldest of more than 10,240 that await their upload.
+    let script = r#"awk 'BEGIN { for (n = 1; n <= 5000; n++) printf "%600d\n", n }'; echo FATAL-END; mkdir -p out; printf 'h\303\251llo\n' > 'out/c++ 1.txt'"#;
     Scratch::with("run", script, async |live| {
         let named = json!({ "name": live.name });
         let listed = live.call("list_pipelines", json!({ "group": live.name.to_uppercase() })).await;
@@ -28,10 +29,10 @@ async fn a_pipeline_is_created_run_read_and_removed() {
         })
         .await;
         assert!(text(&tail["log"]).contains(" FATAL-END\n"), "{tail}");
-        let search = json!({ "pipeline": live.name, "search": "^123456$", "context_lines": 0 });
+        let search = json!({ "pipeline": live.name, "search": "^ +1234$", "context_lines": 0 });
         let found = live.call(LOG, search).await;
         let line = json!({ "pipeline": live.name, "from_line": found["first_line"], "to_line": found["first_line"] });
-        assert!(text(&live.call(LOG, line).await["log"]).ends_with(" 123456\n"), "{found}");
+        assert!(text(&live.call(LOG, line).await["log"]).ends_with(" 1234\n"), "{found}");
         let file = live.call("get_artifact", json!({ "pipeline": live.name, "path": "out/c++ 1.txt" })).await;
         assert_eq!(file["content"], "héllo\n");
 
