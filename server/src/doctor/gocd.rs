@@ -176,6 +176,11 @@ pub const SAMPLES: &[Sample<Client>] = samples! { |seen|
         pipeline_name = pipeline(seen)?, pipeline_counter = run(seen)?.to_string(),
         stage_name = stage(seen)?, stage_counter = attempt(seen)?.to_string(), job_name = job(seen)?
     );
+    get_console_log(
+        pipeline_name = pipeline(seen)?, pipeline_counter = run(seen)?.to_string(),
+        stage_name = stage(seen)?, stage_counter = attempt(seen)?.to_string(), job_name = job(seen)?
+    ) as download;
+    get_scheduled_jobs_feed() as download;
 
     list_agents();
     get_agent(uuid = agent(seen)?);

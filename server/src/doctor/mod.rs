@@ -45,14 +45,17 @@ impl Doctor<'_> {
     }
 }
 
+/// The checks that follow those of the connection and the token.
+const LATER: [&str; 3] = ["Version", "Operations", "Replies"];
+
 /// The work on one server.
 struct Examination<'a> {
     doctor: &'a Doctor<'a>,
     service: Service,
     spec: Spec,
     findings: Findings,
-    /// Whether the server has told its version or its routes.
-    is_recognised: bool,
+    /// Why the server gave no version, for as long as it has not given its routes either.
+    unrecognised: Option<Error>,
     /// Operations that the server's list lacks, or has under another version.
     not_served: BTreeSet<&'static str>,
 }
@@ -65,7 +68,7 @@ impl<'a> Examination<'a> {
             service,
             spec,
             findings,
-            is_recognised: false,
+            unrecognised: None,
             not_served: BTreeSet::new(),
         }
     }
@@ -95,7 +98,6 @@ impl<'a> Examination<'a> {
 
     /// Judges the first request, which asks for the version; false if no other can succeed.
     fn first_contact(&mut self, version: Result<String, Error>) -> bool {
-        const LATER: [&str; 3] = ["Version", "Operations", "Replies"];
         let findings = &mut self.findings;
         if let Some(error) = version.as_ref().err().filter(|error| is_outage(error)) {
             findings.check("Connection", Level::Problem, prose(error));
@@ -106,7 +108,6 @@ impl<'a> Examination<'a> {
         findings.check("Connection", Level::Ok, "The server answers");
         match version {
             Ok(version) => {
-                self.is_recognised = true;
                 let summary = format!("{version}; the spec is of {}", code(self.spec.version()));
                 findings.check("Version", Level::Ok, summary);
             }
@@ -115,9 +116,25 @@ impl<'a> Examination<'a> {
                 findings.skip(&LATER, "Needs a valid token");
                 return false;
             }
-            Err(error) => findings.check("Version", Level::Problem, prose(error)),
+            Err(error) => {
+                findings.check("Version", Level::Problem, prose(&error));
+                self.unrecognised = Some(error);
+            }
         }
         true
+    }
+
+    /// Puts the one cause in place of the failures that followed from it.
+    fn blame_the_address(&mut self, evidence: &Error) {
+        let (service, evidence) = (self.service, prose(evidence));
+        let variable = code(format!("{}_BASE_URL", service.key().to_uppercase()));
+        let summary = format!(
+            "Something answers, but not as {service} does. Check that {variable} is the server's own address, and not a page's. {evidence}"
+        );
+        self.findings.start_over();
+        self.findings.check("Connection", Level::Problem, summary);
+        self.findings.skip(&["Token"], "Needs a connection");
+        self.findings.skip(&LATER, "Needs a connection");
     }
 }
 

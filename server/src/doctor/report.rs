@@ -42,6 +42,10 @@ impl Findings {
         self.checks.push((name, Some(level), summary.into()));
     }
 
+    pub fn start_over(&mut self) {
+        *self = Self::new(self.service, &self.address, self.lists);
+    }
+
     /// Records the checks that cannot run.
     pub fn skip(&mut self, names: &[&'static str], reason: &str) {
         self.checks
@@ -143,6 +147,13 @@ impl fmt::Display for Report {
             0 => writeln!(out, ".")?,
             warned => writeln!(out, "; {} warned.", counted(warned, "check"))?,
         }
-        self.0.iter().try_for_each(|findings| findings.fmt(out))
+        self.0.iter().try_for_each(|findings| findings.fmt(out))?;
+        let cuts_lists = |findings: &Findings| {
+            matches!(findings.lists, Lists::Short) && !findings.unchecked.is_empty()
+        };
+        if self.0.iter().any(cuts_lists) {
+            writeln!(out, "\n`forgeline doctor --all` prints the lists whole.")?;
+        }
+        Ok(())
     }
 }

@@ -64,7 +64,7 @@ struct Comparison<'a> {
     /// By the newest media type, while the spec's is still served.
     superseded: BTreeMap<&'a str, Vec<&'static str>>,
     deprecated: Vec<&'static str>,
-    unknown_parameters: Vec<String>,
+    unknown_parameters: Vec<(&'static Operation, Vec<String>)>,
 }
 
 impl<'a> Comparison<'a> {
@@ -119,8 +119,10 @@ impl<'a> Comparison<'a> {
             let unknown = query
                 .filter_map(|parameter| parameter["name"].as_str())
                 .filter(|name| !known.contains(*name));
-            self.unknown_parameters
-                .extend(unknown.map(|name| format!("{}?{name}", operation.id)));
+            let unknown: Vec<_> = unknown.map(str::to_owned).collect();
+            if !unknown.is_empty() {
+                self.unknown_parameters.push((operation, unknown));
+            }
         }
     }
 }
@@ -132,7 +134,7 @@ fn listed_key(spec: &Spec, operation: &Operation) -> String {
 
 impl Examination<'_> {
     pub fn compare_routes(&mut self, routes: &Routes) {
-        self.is_recognised = true;
+        self.unrecognised = None;
         let mut comparison = Comparison::default();
         let mut unknown: BTreeMap<_, _> = routes
             .iter()
@@ -145,6 +147,17 @@ impl Examination<'_> {
         }
         let mut details = self.breakages(&comparison);
         let lists = self.findings.lists;
+        let mut ignoring = Vec::new();
+        for (operation, names) in &comparison.unknown_parameters {
+            if self.tools_using(operation).is_empty() {
+                ignoring.push(operation.id);
+                continue;
+            }
+            let (names, operation) = (lists.show(names), self.with_tools(operation));
+            let text =
+                format!("This server does not list {names} for {operation}, and may ignore it.");
+            details.push((Level::Warning, text));
+        }
         let mut list = |level, what: &str, names: &[&str]| {
             if !names.is_empty() {
                 details.push((
@@ -158,11 +171,6 @@ impl Examination<'_> {
             .iter()
             .filter(|operation| self.tools_using(operation).is_empty());
         let unused: Vec<_> = unused.map(|operation| operation.id).collect();
-        let parameters: Vec<_> = comparison
-            .unknown_parameters
-            .iter()
-            .map(String::as_str)
-            .collect();
         let unknown: Vec<_> = unknown.values().map(|route| route.name.as_str()).collect();
         list(
             Level::Warning,
@@ -181,8 +189,8 @@ impl Examination<'_> {
         );
         list(
             Level::Warning,
-            "Parameters that this server does not list, and may ignore",
-            &parameters,
+            "Listed with fewer parameters, and used by no tool",
+            &ignoring,
         );
         for (newest, ids) in &comparison.superseded {
             list(

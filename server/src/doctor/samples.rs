@@ -20,16 +20,19 @@ pub struct Sample<Client> {
     pub request: for<'a> fn(&'a Client, &Replies) -> Option<BoxFuture<'a, Answer>>,
 }
 
-/// A table of samples, in the order of reading: `operation(setter = value, ..);`.
+/// A table of samples, in the order of reading: `operation(setter = value, ..);`. With `as download`
+/// before the semicolon, the body is left unread.
 macro_rules! samples {
-    (|$replies:ident| $($id:ident($($setter:ident = $value:expr),*);)*) => {
+    (@body $reply:ident) => { $reply.json().await? };
+    (@body $reply:ident download) => { serde_json::Value::Null };
+    (|$replies:ident| $($id:ident($($setter:ident = $value:expr),*) $(as $kind:ident)?;)*) => {
         &[$($crate::doctor::samples::Sample {
             id: stringify!($id),
             request: |client, #[allow(unused_variables)] $replies| {
                 let request = client.$id()$(.$setter($value))*;
                 Some(Box::pin(async move {
                     let reply = request.send().await?;
-                    Ok((u16::from(reply.status()), reply.json().await?))
+                    Ok((u16::from(reply.status()), samples!(@body reply $($kind)?)))
                 }))
             },
         }),*]
@@ -78,12 +81,8 @@ struct Tally {
 impl Examination<'_> {
     /// One request at a time: each costs GoCD a password hash.
     pub async fn read_samples<Client>(&mut self, client: &Client, samples: &[Sample<Client>]) {
-        if !self.is_recognised {
-            let reason = format!(
-                "The server does not answer as {} does; check its address",
-                self.service
-            );
-            return self.findings.skip(&["Replies"], &reason);
+        if let Some(evidence) = self.unrecognised.take() {
+            return self.blame_the_address(&evidence);
         }
         let mut replies = Replies::default();
         let mut tally = Tally::default();

@@ -68,7 +68,7 @@ async fn routes_are_compared_under_a_sub_path() {
     let parts = [
         "| 1 of 512 operations match",
         "- Listed with another media type (1): `get_version`",
-        "and may ignore (1): `repo_list_branches?limit`",
+        "does not list `limit` for `repo_list_branches` (used by `forgejo_repo_branches`",
         "- On this server, and not in the spec (1): `PUT /api/v1/novel`",
         "- The server has no `GET /api/v1/repos/{owner}/{repo}/pulls/{index}`",
     ];

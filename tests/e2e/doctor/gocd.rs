@@ -166,7 +166,23 @@ async fn another_program_at_the_address_is_not_sampled() {
     assert_report(
         &output,
         1,
-        &["| Replies | unchecked | The server does not answer as GoCD does"],
+        &[
+            "**1 check failed**",
+            "| Connection | **failed** | Something answers, but not as GoCD does. Check that `GOCD_BASE_URL`",
+            "| Replies | unchecked |",
+        ],
     );
     assert_eq!(gocd.requests().len(), 3);
+}
+
+#[tokio::test]
+async fn a_lost_feed_is_found_although_the_servers_list_has_no_feeds() {
+    let gocd = recorded_gocd();
+    gocd.always("GET /go/api/feed/**", Reply::empty(404).unchecked());
+    let parts = [
+        "| Replies | **failed** |",
+        "does not serve GET /go/api/feed/jobs/scheduled.xml",
+        "`forgeline doctor --all` prints",
+    ];
+    assert_report(&as_user(&gocd, "admin").run(&["doctor"]).await, 1, &parts);
 }
