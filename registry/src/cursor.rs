@@ -44,11 +44,12 @@ impl Cursor {
                 Self::default(),
             ));
         }
-        let text = raw
-            .get("cursor")
-            .and_then(Value::as_str)
-            .map(str::trim)
-            .filter(|text| !text.is_empty());
+        let text = match raw.get("cursor") {
+            None | Some(Value::Null) => None,
+            Some(Value::String(text)) => Some(text.trim()).filter(|text| !text.is_empty()),
+            // Such as a page's number, which must not be answered with the first page.
+            Some(_) => return Err(Self::unreadable()),
+        };
         let earlier = text.map(Self::decode).transpose()?;
         for (name, value) in earlier.iter().flat_map(|earlier| &earlier.optional) {
             if raw.get(name).is_none_or(Value::is_null) {

@@ -53,6 +53,10 @@ async fn a_bad_argument_is_named_and_sends_nothing() {
             ),
             "`dry_run` must be true or false",
         ),
+        (
+            ("list_agents", json!({ "cursor": 2 })),
+            "`cursor` is not one that this tool gave",
+        ),
         (update(json!({})), "`config` must not be empty"),
         (update(json!("[1]")), "`config` must be a JSON object"),
         (update(deep), "`config` may nest at most 64 levels"),
