@@ -107,7 +107,7 @@ fn value(origin: &Origin) -> TokenStream {
         Origin::RepositoryPart(name, index) => quote!(given.repository_part(#name, #index)),
         Origin::Fixed(value) => {
             let json = value.to_string();
-            quote!(serde_json::from_str::<serde_json::Value>(#json).ok())
+            quote!(Some(serde_json::from_str::<serde_json::Value>(#json).unwrap_or_default()))
         }
         Origin::PageNumber => quote!(Some(serde_json::Value::from(page.number))),
         Origin::PageSize => quote!(Some(serde_json::Value::from(page.size))),
