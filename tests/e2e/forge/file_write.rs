@@ -65,6 +65,7 @@ async fn a_file_is_replaced_only_by_who_has_read_it() {
             write(branch, "nope", "lost", &read["sha"]),
             "does not exist",
         ),
+        (write("HEAD", "new", "lost", &none), "would be ambiguous"),
         (write(branch, "notes", "lost", &none), "is a directory"),
         (
             write("other", "README.md", "lost", &none),
@@ -74,6 +75,13 @@ async fn a_file_is_replaced_only_by_who_has_read_it() {
         let error = owner.is_refused("file_write", arguments, why).await;
         assert!(!error.contains(written["sha"].as_str().unwrap()), "{error}");
     }
+    owner
+        .fails(
+            "file_write",
+            write(branch, ".git/config", "", &none),
+            "outside `.git`",
+        )
+        .await;
     let mut emptied = write("next", path, "", &written["sha"]);
     emptied["base"] = branch.into();
     owner.call("file_write", emptied).await;

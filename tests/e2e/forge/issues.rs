@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{SHOWN, Site, WRITTEN, assert_holds, site};
+use super::{SHOWN, Site, WRITTEN, assert_holds, joined, site};
 
 /// A repository with labels and a milestone.
 async fn tracker(site: &Site, name: &str) -> String {
@@ -43,6 +43,13 @@ async fn text_survives_being_written_read_and_written_again() {
         .api(&format!("GET /repos/{repository}/issues/1"), json!({}))
         .await;
     assert_eq!(stored["body"], format!("{WRITTEN}{clone} More."));
+
+    let long = "A line of a pasted log.\n".repeat(3000);
+    owner
+        .call("issue_edit", json!({ "number": 1, "body": long }))
+        .await;
+    let pages = owner.pages("issue_view", json!({ "number": 1 })).await;
+    assert_eq!(joined(&pages, "body"), long);
 
     let cleared =
         json!({ "number": 1, "state": "closed", "clear": ["body", "milestone"], "assignees": [] });

@@ -48,8 +48,13 @@ struct Start {
 
 pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<Written> {
     let (name, path) = (&given.repository, &given.path);
-    if path.is_empty() {
-        return Err(Failure::usage("`path` must name a file. Nothing was sent."));
+    if path.is_empty()
+        || path
+            .split('/')
+            .any(|part| part.eq_ignore_ascii_case(".git"))
+    {
+        let mistake = "`path` must name a file outside `.git`. Nothing was sent.";
+        return Err(Failure::usage(mistake));
     }
     let branch = lookup::branch_name(&given.branch);
     let start = start(cx, &given, branch).await?;
@@ -142,6 +147,9 @@ async fn start(cx: &Context<'_>, given: &ForgejoFileWrite, branch: &str) -> Resu
             ));
         }
         return Ok(start);
+    }
+    if lookup::if_found(lookup::named_commit(cx, name, branch).await)?.is_some() {
+        cx.refuse(format!("`{branch}` names a tag or a commit, and a new branch of that name would be ambiguous. Choose another name."))?;
     }
     let base = lookup::branch_name(given.base.as_ref().unwrap_or(&repository.default_branch));
     match lookup::if_found(lookup::branch(cx, name, base).await)? {

@@ -59,7 +59,7 @@ pub(super) async fn commit(
     })
 }
 
-async fn named_commit(
+pub(super) async fn named_commit(
     cx: &Context<'_>,
     name: &Repository,
     reference: &str,
