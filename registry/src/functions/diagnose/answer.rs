@@ -32,6 +32,8 @@ pub(crate) struct Diagnosis {
     pub same_revisions_passed: Option<Vec<String>>,
     /// The changes since the last green. Their order is a guess from their files.
     pub suspects: Vec<Suspect>,
+    /// How commands and variables differ from the last green.
+    pub setup_changes: Option<Vec<String>>,
     /// Changes that came when it was already red.
     pub later_changes: Option<Vec<String>>,
     pub materials: Option<Vec<Moved>>,
@@ -182,6 +184,11 @@ fn within(cx: &Context<'_>, findings: &Findings, unchecked: &[String], room: Roo
             "later change",
         ),
         (
+            inquiry.setup_changes.len().saturating_sub(room.others),
+            "",
+            "set-up change",
+        ),
+        (
             inquiry.materials.len().saturating_sub(room.others),
             "",
             "material",
@@ -194,7 +201,7 @@ fn within(cx: &Context<'_>, findings: &Findings, unchecked: &[String], room: Roo
     ];
     let omitted = omitted.into_iter().filter(|(count, ..)| *count > 0);
     let omitted = omitted.map(|(count, part, noun)| format!("{part}{}", counted(count, noun)));
-    let omitted = Some(listed(omitted, 6)).filter(|omitted| !omitted.is_empty());
+    let omitted = Some(listed(omitted, 7)).filter(|omitted| !omitted.is_empty());
     let suspects = inquiry.suspects.iter().take(room.suspects);
     Diagnosis {
         verdict: verdict::red(findings),
@@ -204,6 +211,7 @@ fn within(cx: &Context<'_>, findings: &Findings, unchecked: &[String], room: Roo
         last_green: findings.last_green.clone(),
         same_revisions_passed: some(findings.same_revisions.iter().map(ToString::to_string), 5),
         suspects: suspects.map(|ranked| suspect(ranked, room)).collect(),
+        setup_changes: some(inquiry.setup_changes.iter().cloned(), room.others),
         later_changes: some(inquiry.later.iter().map(ToString::to_string), room.others),
         materials: some(inquiry.materials.iter().cloned(), room.others),
         omitted: omitted.map(|omitted| {

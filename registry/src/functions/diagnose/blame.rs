@@ -94,7 +94,7 @@ fn likeliest(suspects: &[&Ranked], at_least: &str) -> String {
             format!("{came}, to documentation at most, so the cause may lie outside the code.")
         }
         _ if suspects.len() == 1 && at_least.is_empty() => {
-            format!("The only change, and so the likely but unproven cause, is {top_name}: {why}.")
+            format!("The only code change, and so a suspect, is {top_name}: {why}.")
         }
         Tie::Unknown => format!(
             "{came}, unranked for want of their files: {}.",

@@ -98,7 +98,7 @@ impl Job {
         evidence
     }
 
-    async fn console(&self, reads: &Reads<'_>) -> Result<Console> {
+    pub async fn console(&self, reads: &Reads<'_>) -> Result<Console> {
         let _turn = reads.gocd_turn().await;
         let request = (reads.cx.gocd()?.get_console_log())
             .pipeline_name(&self.run.name)

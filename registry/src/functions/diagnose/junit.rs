@@ -1,6 +1,6 @@
 //! The failed tests in a report: JUnit's XML as most runners write it, NUnit, xUnit.net and TRX.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use regex::Regex;
 use roxmltree::{Document, Node};
@@ -39,7 +39,12 @@ pub(super) fn failed_tests(bytes: &[u8]) -> Result<Vec<FailedTest>, roxmltree::E
     }
     let text = FORBIDDEN.replace_all(text.trim_start_matches('\u{feff}').trim_start(), "");
     let document = Document::parse(&text)?;
-    Ok(document.descendants().filter_map(failed_test).collect())
+    let mut tests: Vec<FailedTest> = document.descendants().filter_map(failed_test).collect();
+    // In Go a test fails, with nothing to say, when one of its subtests does.
+    let parents = tests.iter().filter_map(|it| it.name.rsplit_once('/'));
+    let parents: HashSet<String> = parents.map(|(parent, _)| parent.to_owned()).collect();
+    tests.retain(|it| !(parents.contains(&it.name) && it.detail.trim().is_empty()));
+    Ok(tests)
 }
 
 fn decoded(bytes: &[u8]) -> std::borrow::Cow<'_, str> {

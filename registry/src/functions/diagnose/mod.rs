@@ -6,6 +6,7 @@ mod console;
 mod evidence;
 mod junit;
 mod rank;
+mod setup;
 mod streak;
 mod subject;
 mod suspects;
@@ -39,6 +40,8 @@ struct Findings {
     run: RunBrief,
     /// The latest run, when it is under way and the one before it was diagnosed instead.
     under_way: Option<RunBrief>,
+    /// An earlier run whose failure still stands, when this one has none.
+    earlier_failure: Option<i64>,
     jobs: Vec<Finding>,
     stages: Vec<StageInstance>,
     /// Of the job that has failed for longest.
@@ -95,6 +98,9 @@ pub(crate) async fn diagnose(cx: &Context<'_>, given: DiagnosePipeline) -> Resul
     }
     let findings = Findings {
         under_way,
+        earlier_failure: earlier_failure
+            .map(|it| it.counter)
+            .filter(|it| *it != run.counter),
         ..Box::pin(investigate(&reads, &run, brief, jobs)).await
     };
     Ok(answer::fitted(cx, &findings, &reads.unchecked.into_list()))
@@ -166,6 +172,7 @@ async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Jo
     Findings {
         run: brief,
         under_way: None,
+        earlier_failure: None,
         stages,
         last_green: brief_of(green).await,
         first_red: brief_of(first_red).await,

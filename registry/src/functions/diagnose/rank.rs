@@ -17,6 +17,19 @@ const COMMON_STEMS: [&str; 14] = [
     "build", "error", "types",
 ];
 
+/// Most of a stack trace is the runner's own, and full of words that files are named by.
+const LIBRARY_FRAMES: [&str; 9] = [
+    "node_modules/",
+    "node:internal",
+    "site-packages/",
+    "at java.",
+    "at jdk.",
+    "at org.junit.",
+    "at org.apache.maven.",
+    "at org.gradle.",
+    "/rustc/",
+];
+
 const BUILD_FILES: [&str; 19] = [
     "package.json",
     "package-lock.json",
@@ -68,8 +81,11 @@ impl Clues {
     pub fn of<'a>(evidence: impl Iterator<Item = &'a Evidence>) -> Self {
         let mut clues = Self::default();
         let add = |to: &mut String, text: &str| {
-            to.push_str(&text.replace('\\', "/"));
-            to.push('\n');
+            let is_own = |line: &&str| !LIBRARY_FRAMES.iter().any(|it| line.contains(it));
+            for line in text.replace('\\', "/").lines().filter(is_own) {
+                to.push_str(line);
+                to.push('\n');
+            }
         };
         for evidence in evidence {
             for test in evidence.tests.iter().take(20) {
@@ -118,7 +134,7 @@ impl Clues {
         let (stem, lower) = (name.split('.').next().unwrap_or(name), path.to_lowercase());
         let is_telling =
             |word: &str| word.len() > 2 && !COMMON_STEMS.contains(&&*word.to_lowercase());
-        let is_named = |text: &str| names_file(text, path, is_telling(stem));
+        let is_named = |text: &str| path.len() > 2 && names_file(text, path, is_telling(stem));
         let is_prose = [".md", ".rst", ".adoc", "license", ".png", ".jpg"]
             .iter()
             .any(|it| lower.ends_with(it))

@@ -113,6 +113,22 @@ impl Streak {
         &self.failures[self.failures.len() - 1]
     }
 
+    /// The job as it was in the last green run, unless it has been added since.
+    pub fn last_pass(&self) -> Option<Job> {
+        let (run, failure) = (self.last_green.as_ref()?, self.first());
+        let stage = find_stage(run, &failure.stage)?;
+        let is_own =
+            |name: &&String| config_name(name).eq_ignore_ascii_case(config_name(&failure.name));
+        let names = stage.jobs.iter().map(|job| &job.name).filter(is_own);
+        Some(Job {
+            run: run.clone(),
+            stage: stage.name.clone(),
+            attempt: attempt(stage)?,
+            name: names.min_by_key(|name| **name != failure.name)?.clone(),
+            was_cancelled: false,
+        })
+    }
+
     pub async fn probe(&self, reads: &Reads<'_>, place: usize) -> Evidence {
         let job = &self.failures[place];
         (job.evidence(reads, &Unchecked::default(), MOST_PROBE_REPORTS)).await

@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 
 use super::{
+    console::Console,
     evidence::Evidence,
     rank::{Clues, Tie},
+    setup::differences,
     streak::Streak,
 };
 use crate::functions::{
@@ -37,6 +39,7 @@ pub(super) struct Onset {
     pub window: Option<Window>,
     /// What its first failure looked like, if that is not the one asked about.
     pub first_failure: Option<Evidence>,
+    pub last_pass: Option<Console>,
 }
 
 #[derive(Default)]
@@ -47,6 +50,10 @@ pub(super) struct Inquiry {
     pub later: Vec<Change>,
     /// A streak's first run, and the later one since which it fails as it does now.
     pub changed_failure: Option<(i64, i64)>,
+    /// How the jobs' commands and variables differ from their last pass.
+    pub setup_changes: Vec<String>,
+    /// The agent of a job's last pass, and the other one on which it fails.
+    pub other_agent: Option<(String, String)>,
     pub is_partial: bool,
 }
 
@@ -72,10 +79,16 @@ impl Onset {
                 _ => Some(streak.probe(reads, 0).await),
             }
         };
-        let (window, first_failure) = tokio::join!(window, first_failure);
+        let last_pass = async {
+            let job = streak.last_pass()?;
+            let what = format!("Commands and variables, against {}", job.locator());
+            reads.unchecked.ok(what, job.console(reads).await)
+        };
+        let (window, first_failure, last_pass) = tokio::join!(window, first_failure, last_pass);
         Self {
             window,
             first_failure,
+            last_pass,
         }
     }
 }
@@ -106,6 +119,7 @@ pub(super) async fn inquire(
         // The nearer to the present failure, the earlier in this list.
         let mut windows: Vec<Window> = Vec::new();
         let (first, last) = (&streak.first().run, &streak.last().run);
+        inquiry.compare_setup(streak, onset.last_pass.as_ref(), now);
         match onset.first_failure.map(|first| now.is_shown_by(&first)) {
             None | Some(Some(true)) => {}
             Some(None) => reads.unchecked.note(format!(
@@ -150,6 +164,19 @@ pub(super) async fn inquire(
 }
 
 impl Inquiry {
+    fn compare_setup(&mut self, streak: &Streak, passed: Option<&Console>, now: &Evidence) {
+        let mut changes = Vec::new();
+        if let Some((passed, failed)) = passed.zip(now.console.as_ref()) {
+            changes = differences(passed, failed);
+            let agents = passed.agent.clone().zip(failed.agent.clone());
+            self.other_agent = self.other_agent.take().or(agents.filter(|(a, b)| a != b));
+        } else if streak.last_green.is_some() && streak.last_pass().is_none() {
+            changes.push(format!("the job {} is new", streak.last().name));
+        }
+        changes.retain(|change| !self.setup_changes.contains(change));
+        self.setup_changes.extend(changes);
+    }
+
     fn add(&mut self, Window { to, difference, .. }: Window, job: &str, clues: &Clues) {
         self.is_partial |= difference.is_partial;
         for moved in difference.materials {

@@ -19,6 +19,10 @@ fn explain_blocked(pipeline: &str, why: &str) -> Next {
     Next::new("explain_blocked", json!({ "name": pipeline }), why)
 }
 
+fn still_stands(counter: i64) -> String {
+    format!("But run {counter} failed at a stage that no run has passed since.")
+}
+
 pub(super) fn never_ran(cx: &Context<'_>, pipeline: &str) -> Diagnosis {
     Diagnosis {
         verdict: format!("{pipeline} has never run, so nothing has failed."),
@@ -50,10 +54,7 @@ pub(super) fn not_red(
         )
     };
     if let Some(earlier) = earlier_failure {
-        verdict += &format!(
-            " But run {} failed at a stage that no run has passed since.",
-            earlier.counter
-        );
+        verdict += &format!(" {}", still_stands(earlier.counter));
         next.push(diagnose(
             Locator::of_run(&run.name, earlier.counter),
             "That failure.",
@@ -95,7 +96,21 @@ pub(super) fn red(findings: &Findings) -> String {
     }
     sentences.push(what_failed(findings));
     sentences.extend(since_when(findings));
+    let setup = listed(&findings.inquiry.setup_changes, 3);
+    if !setup.is_empty() {
+        sentences.push(format!(
+            "Its set-up has changed since then, which may be the cause: {setup}."
+        ));
+    }
     sentences.extend(whose_change(findings));
+    if let Some((passed, failed)) = &findings.inquiry.other_agent
+        && findings.inquiry.suspects.is_empty()
+    {
+        sentences.push(format!(
+            "It passed on the agent {passed}, and failed on {failed}."
+        ));
+    }
+    sentences.extend(findings.earlier_failure.map(still_stands));
     sentences.join(" ")
 }
 
@@ -250,8 +265,12 @@ pub(super) fn next(findings: &Findings) -> Vec<Next> {
                 }),
         );
     }
+    if let Some(counter) = findings.earlier_failure {
+        let arguments = json!({ "name": run.name, "counter": counter });
+        next.push(Next::new("diagnose_pipeline", arguments, "That failure."));
+    }
     let job = &first.job;
-    if is_flaky && !job.was_cancelled {
+    if is_flaky && !job.was_cancelled && findings.inquiry.setup_changes.is_empty() {
         let arguments = json!({ "pipeline": run.name, "pipeline_counter": run.counter, "stage": job.stage, "stage_counter": job.attempt, "dry_run": true });
         next.push(Next::new(
             "rerun_jobs",

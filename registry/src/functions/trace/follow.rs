@@ -1,35 +1,23 @@
 //! How far a change has come in one pipeline.
 
 use super::{
-    answer::{Reach, TracedPipeline, TracedStage},
+    answer::Reach,
     carrier::{Carrier, Carries},
+    followed::{Followed, reach_of, stages},
     graph::Node,
 };
 use crate::{
     failure::Result,
     functions::{
-        change::{Run, RunBrief, distinct, live, passed_every_stage, short},
+        change::{Run, RunBrief, live, passed_every_stage, short},
         question::{in_parallel, listed},
-        run::{
-            DashboardPipeline, State, find_stage, has_passed, iso, scheduled_millis, stage_locator,
-        },
+        run::{State, has_passed},
     },
 };
 
 /// Between the clocks of the committer and of GoCD.
 const CLOCK_SKEW_MILLIS: i64 = 60 * 60 * 1000;
 const MOST_RECENT_RUNS: usize = 10;
-
-pub(super) struct Followed {
-    pub traced: TracedPipeline,
-    /// The runs seen to carry the change, newest first.
-    pub runs: Vec<Run>,
-    /// The inputs of the reported run that were built without it.
-    pub lacking: Vec<String>,
-    pub latest_lacks_it: bool,
-    /// Whether runs older than `runs` may carry it too.
-    first_is_open: bool,
-}
 
 pub(super) struct Follower<'a> {
     pub carrier: Carrier<'a>,
@@ -249,108 +237,4 @@ impl Follower<'_> {
         followed.traced.stages = stages(&run);
         followed.traced.run = Some(brief);
     }
-
-    async fn explain_absence(
-        &self,
-        node: &Node,
-        feeders: &[(&Followed, &str)],
-        followed: &mut Followed,
-    ) {
-        let mut due = feeders.iter().find_map(|(feeder, stage)| {
-            let passed = |run: &&Run| find_stage(run, stage).is_some_and(has_passed);
-            let run = feeder.runs.iter().find(passed)?;
-            Some(format!(
-                "{}/{} passed {stage} with it",
-                run.name, run.counter
-            ))
-        });
-        let mut absent: Vec<String> = (feeders.iter())
-            .map(|(feeder, stage)| format!("it has not passed {stage} in {}", feeder.traced.name))
-            .collect();
-        for branch in &node.branches {
-            match self.carrier.by_order.is_none() {
-                true => match self.carrier.revision(branch).await {
-                    Carries::Yes => due = due.or(Some(format!("It is on the branch {branch}"))),
-                    Carries::No => absent.push(format!("it is not on the branch {branch}")),
-                    Carries::Unknown => absent.push("no recent run has it".to_owned()),
-                },
-                false => absent.push("no recent run has it".to_owned()),
-            }
-        }
-        let Some(due) = due else {
-            return followed.say(
-                Reach::NotReached,
-                format!("Not reached: {}", listed(absent, 3)),
-            );
-        };
-        let dashboard = self.carrier.repo.reads.dashboard().await;
-        let held = match dashboard.and_then(|dashboard| dashboard.find(&node.name)) {
-            Some(pipeline) if pipeline.pause_info.paused => "; the pipeline is paused",
-            Some(pipeline) if pipeline.locked => "; the pipeline is locked",
-            Some(pipeline) if starts_by_hand(pipeline) => {
-                "; the pipeline starts only by hand or by timer"
-            }
-            _ => "",
-        };
-        followed.say(
-            Reach::Pending,
-            format!("{due}, but no run here has taken it{held}"),
-        );
-    }
-}
-
-fn starts_by_hand(pipeline: &DashboardPipeline) -> bool {
-    let first = pipeline.last_run().and_then(|run| run.stages().first());
-    first.is_some_and(|stage| stage.is_manual() == Some(true))
-}
-
-impl Followed {
-    pub fn new(node: &Node) -> Self {
-        let branches = distinct(node.branches.iter().map(String::as_str));
-        Self {
-            traced: TracedPipeline {
-                name: node.name.clone(),
-                environment: node.environment.clone(),
-                upstream: distinct(node.upstream.iter().map(|(name, _)| name.as_str())),
-                branch: Some(branches.join(", ")).filter(|_| !branches.is_empty()),
-                status: Reach::NotReached,
-                summary: String::new(),
-                first_run: None,
-                run: None,
-                stages: Vec::new(),
-            },
-            runs: Vec::new(),
-            lacking: Vec::new(),
-            latest_lacks_it: false,
-            first_is_open: false,
-        }
-    }
-
-    pub fn say(&mut self, status: Reach, summary: String) {
-        (self.traced.status, self.traced.summary) = (status, summary);
-    }
-}
-
-fn reach_of(state: State) -> Reach {
-    match state {
-        State::Passed => Reach::Passed,
-        State::Preparing | State::Queued | State::Running => Reach::Running,
-        State::Waiting => Reach::Waiting,
-        State::Failing | State::Failed => Reach::Failed,
-        State::Cancelled => Reach::Cancelled,
-        State::Unknown => Reach::Unknown,
-    }
-}
-
-fn stages(run: &Run) -> Vec<TracedStage> {
-    let stages = run.stages.iter().map(|stage| TracedStage {
-        name: stage.name.clone(),
-        status: (stage.status.as_ref().filter(|_| stage.scheduled))
-            .map_or_else(|| "NotRun".to_owned(), ToString::to_string),
-        locator: stage
-            .scheduled
-            .then(|| stage_locator(run, stage).to_string()),
-        started_at: scheduled_millis(stage).and_then(iso),
-    });
-    stages.collect()
 }

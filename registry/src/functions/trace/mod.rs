@@ -1,8 +1,10 @@
 //! `trace_change`: which pipelines have built a change, and where it waits.
 
+mod absence;
 mod answer;
 mod carrier;
 mod follow;
+mod followed;
 mod graph;
 mod subject;
 mod verdict;
@@ -10,7 +12,8 @@ mod verdict;
 use self::{
     answer::{Reach, Trace},
     carrier::{Carrier, by_order},
-    follow::{Followed, Follower},
+    follow::Follower,
+    followed::Followed,
     graph::{Node, Structure},
 };
 use super::{

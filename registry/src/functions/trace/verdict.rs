@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{answer::Reach, follow::Followed, subject::Found};
+use super::{answer::Reach, followed::Followed, subject::Found};
 use crate::functions::{
     change::{modifications, short},
     question::{Next, listed},

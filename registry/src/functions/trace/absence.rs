@@ -1,0 +1,63 @@
+//! Why no run of a pipeline has the change.
+
+use super::{answer::Reach, carrier::Carries, follow::Follower, followed::Followed, graph::Node};
+use crate::functions::{
+    change::Run,
+    question::listed,
+    run::{DashboardPipeline, find_stage, has_passed},
+};
+
+impl Follower<'_> {
+    pub async fn explain_absence(
+        &self,
+        node: &Node,
+        feeders: &[(&Followed, &str)],
+        followed: &mut Followed,
+    ) {
+        let mut due = feeders.iter().find_map(|(feeder, stage)| {
+            let passed = |run: &&Run| find_stage(run, stage).is_some_and(has_passed);
+            let run = feeder.runs.iter().find(passed)?;
+            Some(format!(
+                "{}/{} passed {stage} with it",
+                run.name, run.counter
+            ))
+        });
+        let mut absent: Vec<String> = (feeders.iter())
+            .map(|(feeder, stage)| format!("it has not passed {stage} in {}", feeder.traced.name))
+            .collect();
+        for branch in &node.branches {
+            match self.carrier.by_order.is_none() {
+                true => match self.carrier.revision(branch).await {
+                    Carries::Yes => due = due.or(Some(format!("It is on the branch {branch}"))),
+                    Carries::No => absent.push(format!("it is not on the branch {branch}")),
+                    Carries::Unknown => absent.push("no recent run has it".to_owned()),
+                },
+                false => absent.push("no recent run has it".to_owned()),
+            }
+        }
+        let Some(due) = due else {
+            return followed.say(
+                Reach::NotReached,
+                format!("Not reached: {}", listed(absent, 3)),
+            );
+        };
+        let dashboard = self.carrier.repo.reads.dashboard().await;
+        let held = match dashboard.and_then(|dashboard| dashboard.find(&node.name)) {
+            Some(pipeline) if pipeline.pause_info.paused => "; the pipeline is paused",
+            Some(pipeline) if pipeline.locked => "; the pipeline is locked",
+            Some(pipeline) if starts_by_hand(pipeline) => {
+                "; the pipeline starts only by hand or by timer"
+            }
+            _ => "",
+        };
+        followed.say(
+            Reach::Pending,
+            format!("{due}, but no run here has taken it{held}"),
+        );
+    }
+}
+
+fn starts_by_hand(pipeline: &DashboardPipeline) -> bool {
+    let first = pipeline.last_run().and_then(|run| run.stages().first());
+    first.is_some_and(|stage| stage.is_manual() == Some(true))
+}
