@@ -1,5 +1,6 @@
 //! The tools, called through the registry.
 
+mod changes;
 mod contract;
 mod forgejo;
 mod gocd;
