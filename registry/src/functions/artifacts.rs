@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::{
-    job::{Job, of_job},
+    job::{Job, Position, of_job},
     locator::Locator,
     text::{self, Extent, Place, Reading, Source},
 };
@@ -54,12 +54,6 @@ struct Node {
     kind: ArtifactEntryType,
     #[serde(default, deserialize_with = "null_as_default")]
     files: Vec<Node>,
-}
-
-#[derive(Deserialize, Serialize)]
-struct Position {
-    job: Job,
-    place: Place,
 }
 
 pub(crate) async fn get(cx: &Context<'_>, given: GetArtifact) -> Result<Artifact> {

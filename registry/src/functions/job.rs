@@ -5,7 +5,7 @@ use std::fmt;
 use forgeline_sdk::gocd::types::{JobInstance, JobState, PipelineInstance, PipelineInstanceStage};
 use serde::{Deserialize, Serialize};
 
-use super::{locator::Locator, run};
+use super::{locator::Locator, run, text::Place};
 use crate::{
     context::Context,
     failure::{Failure, FailureKind, Result, clipped, unknown_among},
@@ -25,6 +25,13 @@ pub(crate) struct Job {
     pub attempt: i64,
     #[serde(rename = "j")]
     pub name: String,
+}
+
+/// What a cursor into a job's log or file holds.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Position {
+    pub job: Job,
+    pub place: Place,
 }
 
 /// Sets the five parameters that name a job on any request's builder.

@@ -1,14 +1,15 @@
 //! A job's console log: its end, a range, a search, and what is new since the last call.
 
+use chrono::Utc;
 use forgeline_sdk::gocd::types::JobState;
 use http::header::CONTENT_TYPE;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{
-    job::{Job, of_job},
+    job::{Job, Position, of_job},
     locator::Locator,
-    text::{self, Extent, Place, Reading, Source},
+    text::{self, Extent, Reading, Source},
 };
 use crate::{
     context::Context,
@@ -21,6 +22,9 @@ const DEFAULT_TAIL_LINES: i64 = 200;
 /// The tag of the line that an agent writes last. A task's own output always has another.
 const COMPLETED_TAG: &[u8] = b"ex|";
 
+/// How long after a job's end that line may still come. From a lost agent it never does.
+const LAST_LINES_MILLIS: u64 = 120_000;
+
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Log {
     /// The job, as pipeline/counter/stage/attempt/job.
@@ -32,12 +36,12 @@ pub(crate) struct Log {
     running: Option<bool>,
 }
 
-#[derive(Deserialize, Serialize)]
-struct Position {
-    job: Job,
-    place: Place,
-    /// The job had ended by the last call, so this one sees the whole log.
-    ended: bool,
+#[derive(PartialEq)]
+enum Progress {
+    Running,
+    /// GoCD calls a cancelled job completed at once, while its agent goes on writing.
+    JustEnded,
+    Ended,
 }
 
 pub(crate) async fn read(cx: &Context<'_>, given: GetJobConsoleLog) -> Result<Log> {
@@ -56,44 +60,41 @@ pub(crate) async fn read(cx: &Context<'_>, given: GetJobConsoleLog) -> Result<Lo
         context_lines: given.context_lines,
     };
     let reading = Reading::of(cx, wanted, Some(DEFAULT_TAIL_LINES))?;
-    let (job, place, mut ended) = match cx.position::<Position>()? {
-        Some(Position { job, place, ended }) => (
+    let (job, place) = match cx.position()? {
+        Some(Position { job, place }) => (
             Job {
                 pipeline: at.pipeline,
                 ..job
             },
             Some(place),
-            ended,
         ),
-        None => (Job::find(cx, &at).await?, None, false),
+        None => (Job::find(cx, &at).await?, None),
     };
     let mut source = download(cx, &job).await?;
     let excerpt = reading
         .excerpt(&mut source, place, text::room(cx, &job))
         .await?;
-    let is_whole = ended || source.last_line().starts_with(COMPLETED_TAG);
-    let running = match (source.has_ended(), is_whole) {
-        (false, _) => None,
-        (true, true) => Some(false),
-        (true, false) => is_running(cx, &job).await,
+    let progress = match source.has_ended() {
+        false => None,
+        true if source.last_line().starts_with(COMPLETED_TAG) => Some(Progress::Ended),
+        true => progress(cx, &job).await,
     };
-    ended |= running == Some(false);
     let position = |place| Position {
         job: job.clone(),
         place,
-        ended,
     };
     match excerpt.rest {
         Some(place) => cx.more(position(place)),
-        // Even once the job has ended: its last lines may have arrived after the log was read.
-        None if source.has_ended() && !is_whole => cx.follow(position(source.end())),
+        None if source.has_ended() && progress != Some(Progress::Ended) => {
+            cx.follow(position(source.end()))
+        }
         None => {}
     }
     Ok(Log {
         job: job.to_string(),
         log: excerpt.text,
         extent: excerpt.extent,
-        running,
+        running: progress.map(|progress| progress == Progress::Running),
     })
 }
 
@@ -113,17 +114,25 @@ async fn download(cx: &Context<'_>, job: &Job) -> Result<Source> {
     Ok(Source::new(reply.into_stream()))
 }
 
-async fn is_running(cx: &Context<'_>, job: &Job) -> Option<bool> {
-    match job.instance(cx).await {
-        Ok(instance) => Some(!matches!(
-            instance.state?,
-            JobState::Completed | JobState::Discontinued
-        )),
-        Err(failure) => {
+async fn progress(cx: &Context<'_>, job: &Job) -> Option<Progress> {
+    let instance = (job.instance(cx).await)
+        .map_err(|failure| {
             cx.warn(format!(
                 "Could not check whether the job is still running. {failure}"
-            ));
-            None
-        }
+            ))
+        })
+        .ok()?;
+    if !matches!(
+        instance.state?,
+        JobState::Completed | JobState::Discontinued
+    ) {
+        return Some(Progress::Running);
     }
+    let changes = instance.job_state_transitions.iter();
+    let ended_at = changes.filter_map(|change| change.state_change_time).max();
+    let now = Utc::now().timestamp_millis();
+    Some(match ended_at {
+        Some(ended_at) if ended_at.abs_diff(now) < LAST_LINES_MILLIS => Progress::JustEnded,
+        _ => Progress::Ended,
+    })
 }

@@ -195,36 +195,41 @@ async fn a_search_counts_what_does_not_fit_and_pages_to_it() {
 async fn following_gives_each_new_line_once_and_ends_with_the_job() {
     let world = with_log(RUNNING, "one\ntwo\n");
     let mut arguments = json!({ "pipeline": "soak", "job": "long", "tail_lines": 1 });
-    let ended = Reply::recorded("incidents/gocd GET /go/api/jobs/soak/2/soak/1/short");
-    for (log, has_ended, expected) in [
+    for (log, ended_seconds_ago, expected) in [
         (
             "one\ntwo\n",
-            false,
+            None,
             json!({ "log": "two", "running": true, "more": false }),
         ),
-        ("one\ntwo\n", false, json!({ "log": "", "running": true })),
+        ("one\ntwo\n", None, json!({ "log": "", "running": true })),
         (
             "one\ntwo\nthree\nfo",
-            false,
+            None,
             json!({ "log": "three\nfo", "first_line": 3 }),
         ),
         (
             "one\ntwo\nthree\nfour\n",
-            true,
+            Some(1),
             json!({ "log": "four\n", "running": false }),
         ),
-        // The job's state can reach GoCD before its last lines do.
+        // A cancelled job's agent writes on after the job has ended.
+        ("one\ntwo\nthree\nfour\n", Some(5), json!({ "log": "" })),
         (
             "one\ntwo\nthree\nfour\nlate\n",
-            true,
-            json!({ "log": "late\n", "running": false, "next_cursor": null }),
+            Some(600),
+            json!({ "log": "late\n", "next_cursor": null }),
         ),
     ] {
         world.gocd.always(&route(RUNNING), Reply::text(200, log));
-        if has_ended {
+        if let Some(seconds) = ended_seconds_ago {
+            let at = chrono::Utc::now().timestamp_millis() - seconds * 1000;
+            let ended = Reply::edited("gocd/25.4.0/jobs/get-cancelled", |job| {
+                job["job_state_transitions"] =
+                    json!([{ "state": "Completed", "state_change_time": at }]);
+            });
             world
                 .gocd
-                .always(&format!("GET /go/api/jobs/{RUNNING}"), ended.clone());
+                .always(&format!("GET /go/api/jobs/{RUNNING}"), ended);
         }
         let answer = world.call(LOG, arguments.clone()).await;
         assert_holds(&answer, expected);
