@@ -259,6 +259,40 @@ async fn a_silent_job_may_be_hung_but_a_queued_one_is_not() {
 }
 
 #[tokio::test]
+async fn an_automatic_stage_waits_for_an_older_run_or_is_overtaken() {
+    for (unstarted, part, outcome) in [
+        (
+            2,
+            "shop-build/1/package/1 has not finished",
+            "still_running",
+        ),
+        (1, "run 2 overtook it there", "stalled"),
+    ] {
+        let world = World::incidents("viewer");
+        edit(
+            &world,
+            "/go/api/pipelines/shop-build/history",
+            "viewer",
+            |history| {
+                let runs = history["pipelines"].as_array_mut().unwrap();
+                runs[3]["stages"][1]["status"] = "Building".into();
+                runs[4 - unstarted]["stages"][1] = runs[0]["stages"][1].clone();
+            },
+        );
+        let name = format!("shop-build/{unstarted}");
+        let cause = json!({ "kind": "stage_not_started", "summary": format!("…{part}…") });
+        assert_holds(&explain(&world, &name).await, json!({ "causes": [cause] }));
+        let waited = world
+            .call(
+                "wait_for_run",
+                json!({ "name": name, "timeout_seconds": 0 }),
+            )
+            .await;
+        assert_eq!(waited["outcome"], outcome);
+    }
+}
+
+#[tokio::test]
 async fn a_full_disk_stops_every_pipeline() {
     let world = World::incidents("viewer");
     edit(

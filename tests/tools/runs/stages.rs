@@ -152,22 +152,24 @@ async fn what_is_in_order_passes_the_guards() {
 }
 
 #[tokio::test]
-async fn a_new_run_on_old_revisions_is_an_older_run() {
-    let world = World::incidents("admin");
-    edit(
-        &world,
-        "/go/api/pipelines/shop-prod/history",
-        "admin",
-        |history| history["pipelines"][0]["natural_order"] = 0.5.into(),
-    );
-    assert_guarded(
-        &world,
+async fn a_new_run_on_old_revisions_is_older_but_a_rebased_commit_is_not() {
+    let (gocd, tools) = over(Replay::of(&["repairs/order/old-revisions"]), "operator");
+    assert_refused(
+        &gocd,
+        &tools,
         "run_stage",
-        at("shop-prod/2/deploy"),
-        &["older_run"],
-        "has older revisions than run 1",
+        at("shop/3/deploy"),
+        &["has older revisions than run 2"],
     )
     .await;
+    let (_gocd, tools) = over(Replay::of(&["repairs/order/old-author-date"]), "operator");
+    let answer = tools
+        .call(
+            "run_stage",
+            with(at("shop/4/deploy"), "dry_run", true.into()),
+        )
+        .await;
+    assert_holds(&answer, json!({ "refusal": null, "warnings": null }));
 }
 
 #[tokio::test]

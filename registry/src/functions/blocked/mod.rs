@@ -130,6 +130,9 @@ fn answer(facts: Facts<'_>, mut causes: Vec<Cause>, notes: Vec<String>) -> Block
         .flat_map(|cause| std::mem::take(&mut cause.next));
     let mut next = offered(cx, of_causes.chain(of_run));
     next.truncate(MOST_NEXT);
+    let is_active = run
+        .as_ref()
+        .is_some_and(|run| run.standing.state.is_active());
     let place = Locator::of_pipeline(&facts.name);
     let mut answer = Blocked {
         verdict: verdict(&facts, run.as_ref(), &causes),
@@ -147,7 +150,7 @@ fn answer(facts: Facts<'_>, mut causes: Vec<Cause>, notes: Vec<String>) -> Block
         .any(|note| note != MAINTENANCE_UNSEEN)
     {
         answer.verdict += " See `unchecked` for what could not be ruled out.";
-    } else if !answer.unchecked.is_empty() && answer.causes.is_empty() {
+    } else if !answer.unchecked.is_empty() && answer.causes.is_empty() && !is_active {
         answer.verdict += " Only an admin can rule out maintenance mode.";
     }
     answer.fit(cx.budget());

@@ -1,18 +1,15 @@
 //! Why a stage should not be started. GoCD will deploy twice, or deploy an old run, if asked.
 
-use forgeline_sdk::gocd::types::{PipelineInstance, PipelineInstanceStage, RunResult};
+use forgeline_sdk::gocd::types::{PipelineInstance, PipelineInstanceStage};
 
 use crate::{
     context::Context,
     failure::Result,
     functions::{
         question::listed,
-        run::{self, Gates, LEAST_PAGE, MOST_PAGE, has_passed, is_active, stage_locator},
+        run::{self, Gates, LEAST_PAGE, has_passed, is_active, stage_locator},
     },
 };
-
-/// How far back the search for a newer deployment goes.
-const MOST_RUNS: usize = 500;
 
 /// A guard that the caller may lift.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,8 +37,8 @@ pub(super) struct Plan {
     pub run: PipelineInstance,
     index: usize,
     /// The latest runs, newest first, and the cursor to older ones.
-    runs: Vec<PipelineInstance>,
-    older: Option<i64>,
+    pub runs: Vec<PipelineInstance>,
+    pub older: Option<i64>,
     objections: Vec<(Guard, String)>,
 }
 
@@ -198,96 +195,9 @@ impl Plan {
     }
 
     /// The later stages that start by themselves once this one passes, as far as any run shows.
-    fn followers(&self) -> impl Iterator<Item = &PipelineInstanceStage> {
+    pub fn followers(&self) -> impl Iterator<Item = &PipelineInstanceStage> {
         let gates = Gates::seen_in(self.runs.iter().chain([&self.run]));
         let later = self.neighbours().1.iter();
         later.take_while(move |stage| gates.is_manual(&stage.name) == Some(false))
-    }
-
-    /// A run is older by its counter, or by its revisions: a new run can be triggered on old ones.
-    async fn check_age(&mut self, cx: &Context<'_>) -> Result<()> {
-        let by_revisions = self.run.natural_order.filter(|order| *order > 0.0);
-        let reach =
-            by_revisions.map_or(self.run.counter, |order| self.run.counter.min(order as i64));
-        let reason = loop {
-            if let Some(reason) = self.newer_deployment(cx).await? {
-                break reason;
-            }
-            let is_covered = self
-                .runs
-                .last()
-                .is_none_or(|oldest| oldest.counter <= reach);
-            let Some(after) = self.older.filter(|_| !is_covered) else {
-                return Ok(());
-            };
-            if self.runs.len() >= MOST_RUNS {
-                break format!(
-                    "Run {} is behind more than {MOST_RUNS} others, so a newer deployment could not be ruled out.",
-                    self.run.counter
-                );
-            }
-            let page = run::history_page(cx, &self.run.name, MOST_PAGE, Some(after)).await?;
-            self.runs.extend(page.runs);
-            self.older = page.older;
-        };
-        self.object(Guard::OlderRun, reason);
-        Ok(())
-    }
-
-    async fn newer_deployment(&self, cx: &Context<'_>) -> Result<Option<String>> {
-        let run = &self.run;
-        let is_newer = |other: &&PipelineInstance| {
-            let orders = other.natural_order.zip(run.natural_order);
-            other.counter > run.counter
-                || orders.is_some_and(|(other, own)| own > 0.0 && other > own)
-        };
-        let stages: Vec<&PipelineInstanceStage> =
-            [self.stage()].into_iter().chain(self.followers()).collect();
-        for stage in stages {
-            let newer: Vec<_> = (self.runs.iter().filter(is_newer))
-                .filter_map(|other| Some((other, run::find_stage(other, &stage.name)?)))
-                .collect();
-            let mut found = newer
-                .iter()
-                .find(|(_, own)| has_passed(own) || is_active(own))
-                .map(|(other, own)| {
-                    (
-                        other.counter,
-                        format!("{} {}", stage_locator(other, own), run::fate(own)),
-                    )
-                });
-            // A run shows only its latest attempt, and an earlier one may have passed.
-            if found.is_none() && newer.iter().any(|(_, own)| run::attempt(own) > Some(1)) {
-                let request = cx.gocd()?.get_stage_history().pipeline_name(&run.name);
-                let request = request.stage_name(&stage.name).page_size(MOST_PAGE as i64);
-                let attempts = request.send().await?.decode().await?.stages;
-                found = attempts.iter().find_map(|attempt| {
-                    let counter = attempt.pipeline_counter?;
-                    let counts = attempt.result == Some(RunResult::Passed)
-                        && newer.iter().any(|(other, _)| other.counter == counter);
-                    counts.then(|| {
-                        (
-                            counter,
-                            format!(
-                                "{}/{counter}/{}/{} passed",
-                                run.name, stage.name, attempt.counter
-                            ),
-                        )
-                    })
-                });
-            }
-            if let Some((counter, what)) = found {
-                let how = if counter > run.counter {
-                    "is older"
-                } else {
-                    "has older revisions"
-                };
-                return Ok(Some(format!(
-                    "Run {} {how} than run {counter}, and {what}, so this would be a step back.",
-                    run.counter
-                )));
-            }
-        }
-        Ok(None)
     }
 }

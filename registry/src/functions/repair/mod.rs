@@ -1,5 +1,6 @@
 //! The writes that start, stop and release runs.
 
+mod age;
 pub(crate) mod cancel;
 mod guards;
 mod options;
