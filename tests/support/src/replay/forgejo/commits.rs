@@ -95,7 +95,12 @@ impl<'a> Repository<'a> {
         items(branches).iter().find(|branch| branch["name"] == name)
     }
 
-    /// The commit that a branch, a SHA or the start of one names.
+    fn head_of_pull(&self, name: &str) -> Option<&'static str> {
+        let number = name.strip_prefix("refs/pull/")?.strip_suffix("/head")?;
+        self.view.json(&format!("{}/pulls/{number}", self.path))?["head"]["sha"].as_str()
+    }
+
+    /// The commit that a branch, a pull request's ref, a SHA or the start of one names.
     fn resolve(&self, name: &str) -> Option<Commit> {
         let name = match name {
             "HEAD" => self.view.json(self.path)?["default_branch"].as_str()?,
@@ -103,7 +108,8 @@ impl<'a> Repository<'a> {
         };
         let tip = self
             .branch(name)
-            .and_then(|branch| branch["commit"]["id"].as_str());
+            .and_then(|branch| branch["commit"]["id"].as_str())
+            .or_else(|| self.head_of_pull(name));
         let start = Some(tip.unwrap_or(name)).filter(|start| start.len() >= 4)?;
         let is_it = |commit: &Commit| {
             commit["sha"]
