@@ -31,6 +31,8 @@ pub struct Options {
     /// Lets one replica accept a confirmation that another asked for. Without it each makes its own.
     pub confirmation_key: Option<Vec<u8>>,
     pub forgejo_host_aliases: Vec<String>,
+    /// Opens the instructions that a model is given.
+    pub notice: Option<&'static str>,
     pub observer: Option<Arc<dyn CallObserver>>,
 }
 
@@ -47,6 +49,7 @@ impl Default for Options {
             confirm_destructive: false,
             confirmation_key: None,
             forgejo_host_aliases: Vec::new(),
+            notice: None,
             observer: None,
         }
     }
@@ -203,6 +206,7 @@ impl Registry {
             false => "These tools only read.",
         });
         lines.extend(tools.iter().filter_map(|tool| tool.hint));
+        lines.splice(..0, self.options.notice);
         lines.join("\n")
     }
 }

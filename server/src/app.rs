@@ -55,6 +55,7 @@ impl App {
             forgejo_host_aliases: (settings.forgejo_base_url.iter().map(ToString::to_string))
                 .chain(settings.forgejo_host_aliases.iter().cloned())
                 .collect(),
+            notice: None,
             observer: None,
         }
     }
