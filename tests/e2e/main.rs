@@ -9,3 +9,4 @@ mod confirmation;
 mod doctor;
 mod forge;
 mod live;
+mod shell;

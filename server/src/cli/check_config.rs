@@ -1,13 +1,12 @@
 //! `forgeline check-config`.
 
-use std::io::Write;
-
 use clap::Command;
 
 use super::{Exit, exit};
 use crate::account::Accounts;
 use crate::http::Tls;
 use crate::settings::Effective;
+use crate::shell::output;
 use crate::{App, Settings};
 
 pub const NAME: &str = "check-config";
@@ -35,9 +34,7 @@ pub fn run() -> Result<(), Exit> {
         let value = if value.is_empty() { "(none)" } else { value };
         table += &format!("{variable:width$}  {source:11}  {value}\n");
     }
-    std::io::stdout()
-        .write_all(table.as_bytes())
-        .map_err(Exit::failure)?;
+    output::print(table.as_bytes())?;
     loaded
         .warnings
         .iter()

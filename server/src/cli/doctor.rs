@@ -9,9 +9,10 @@ use forgeline_registry::TOOLS;
 use forgeline_sdk::Service;
 use indicatif::ProgressBar;
 
-use super::Exit;
+use super::{Exit, flags};
 use crate::auth::{Tokens, Upstreams};
 use crate::doctor::{Doctor, Lists, Server};
+use crate::shell::output;
 
 pub const NAME: &str = "doctor";
 
@@ -27,6 +28,7 @@ pub fn command() -> Command {
 }
 
 pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
+    flags::refuse_stdin(matches, "the doctor reads GOCD_TOKEN and FORGEJO_TOKEN")?;
     let upstreams = Upstreams::new(&super::load_settings()?, None)?;
     let tokens = Tokens::from_env()?;
     let server = |service, token| {
@@ -60,7 +62,7 @@ pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
     if let Some(spinner) = &spinner {
         spinner.finish_and_clear();
     }
-    write!(std::io::stdout(), "{report}").map_err(Exit::failure)?;
+    output::print(report.to_string().as_bytes())?;
     if report.is_healthy() {
         Ok(())
     } else {

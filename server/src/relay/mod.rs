@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use forgeline_registry::{Channel, Failure, Progress};
-use forgeline_sdk::Token;
+use forgeline_sdk::{Token, tls_config};
 use rmcp::model::*;
 use rmcp::service::{
     ClientLifecycleMode, ClientServiceExt, NotificationContext, PeerRequestOptions, RunningService,
@@ -64,9 +64,9 @@ impl Relay {
 
     /// Contacts no server.
     pub fn new(endpoint: Url, credential: Token) -> Result<Self, SettingsError> {
-        #[allow(deprecated, reason = "the SDK uses the same provider")]
-        drop(rustls::crypto::ring::default_provider().install_default());
+        let tls = tls_config().map_err(|error| SettingsError(error.to_string()))?;
         let mut http = reqwest::Client::builder()
+            .tls_backend_preconfigured(tls)
             .user_agent(concat!("forgeline/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)

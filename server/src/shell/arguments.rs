@@ -137,3 +137,33 @@ fn document(word: &str, files: &mut Files) -> Result<Value, String> {
 fn parse_json(text: &str) -> Result<Value, String> {
     serde_json::from_str(without_bom(text)).map_err(|error| format!("this is not JSON ({error})"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn list_of(format: Format, words: &[&str]) -> Value {
+        let item = Kind::Text {
+            format,
+            max_length: 100,
+            blank: false,
+            values: &[],
+        };
+        let words: Vec<String> = words.iter().map(|word| (*word).to_owned()).collect();
+        list(&item, words.iter(), &mut Files::new(None)).unwrap()
+    }
+
+    #[test]
+    fn commas_part_names_but_not_free_text_or_json() {
+        assert_eq!(
+            list_of(Format::Line, &["a, b", "c"]),
+            json!(["a", "b", "c"])
+        );
+        assert_eq!(list_of(Format::Free, &["a, b"]), json!(["a, b"]));
+        assert_eq!(
+            list_of(Format::Line, &[r#"["a, b"]"#, "[ci]"]),
+            json!(["a, b", "[ci]"])
+        );
+        assert_eq!(list_of(Format::Line, &["[]"]), json!([]));
+    }
+}

@@ -81,10 +81,16 @@ pub fn chosen(mut matches: &ArgMatches) -> Option<(&'static Tool, &ArgMatches)> 
 }
 
 fn command(tool: &'static Tool, name: &'static str, positional: &[&str]) -> Command {
+    let needs: Vec<String> = tool.needs.iter().map(ToString::to_string).collect();
     let mut command = Command::new(name)
         .about(tool.title)
         .long_about(format!("{}\n\n{}", tool.title, tool.description))
-        .after_long_help(format!("Tool: {}. Tier: {}.", tool.name, tool.tier));
+        .after_long_help(format!(
+            "Tool: {}. Tier: {}. Needs a token for: {}.",
+            tool.name,
+            tool.tier,
+            needs.join(" and ")
+        ));
     let by_position: Vec<&Input> = positional
         .iter()
         .filter_map(|name| tool.inputs.iter().find(|input| input.name == *name))

@@ -22,7 +22,7 @@ macro_rules! on_both_engines {
 
 mod authority;
 mod browser;
-mod database;
+pub mod database;
 mod ending;
 mod faults;
 mod forge;
@@ -32,7 +32,7 @@ mod privacy;
 mod recovery;
 mod settings;
 mod store;
-mod visitor;
+pub mod visitor;
 
 use forgeline_test_support::replay::Replay;
 

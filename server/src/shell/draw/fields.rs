@@ -143,7 +143,7 @@ impl Page<'_> {
         let suits_columns = columns.len() * 2 >= self.columns.len().max(1);
         if self.view == View::Trace && any_has("upstream") {
             tree::draw(items, self.width)
-        } else if self.view == View::Stages && all_have("stages") {
+        } else if self.view == View::Stages && (all_have("stages") || all_have("summary")) {
             let paths = if suits_columns {
                 self.columns
             } else {

@@ -116,7 +116,9 @@ pub(super) fn runs(items: &[Value], paths: &[&str], width: usize) -> Lines {
             .iter()
             .map(|item| segments(&item["stages"], named).join(gap));
         let mut columns = table::columns_at(&brief, items);
-        columns.push(Column::new("stages", bars.collect()));
+        if items.iter().any(|item| item.get("stages").is_some()) {
+            columns.push(Column::new("stages", bars.collect()));
+        }
         columns
     };
     let named = with_bars(true);

@@ -41,9 +41,7 @@ impl Column {
         let key = path.rsplit('.').next().unwrap_or(path);
         let texts = items.iter().map(|item| text_at(item, path));
         let texts: Vec<String> = texts.map(|text| first_line(&text)).collect();
-        let is_prose = texts
-            .iter()
-            .any(|text| text.contains(' ') || !text.is_ascii());
+        let is_prose = !key.ends_with("path") && texts.iter().any(|text| is_prose(text));
         let cells = texts.iter().map(|text| stages::coloured(key, text));
         let column = Self {
             is_prose,
@@ -62,6 +60,11 @@ impl Column {
             self.width = SHORT_SHA.max(measure_text_width(&self.heading));
         }
     }
+}
+
+/// Three words or more, or a script that is written without spaces.
+fn is_prose(text: &str) -> bool {
+    text.split(' ').count() >= 3 || measure_text_width(text) > text.chars().count()
 }
 
 fn text_at(item: &Value, path: &str) -> String {
