@@ -80,7 +80,8 @@ pub(crate) fn restore(edited: &mut Value, current: &Value) -> Vec<String> {
         } else {
             url_passwords(text).into_owned()
         };
-        if shown != *text {
+        // One that GoCD masked counts too, or it would be given the secret of its twin.
+        if shown != *text || has_masked_url(text) {
             originals.push((field.path.to_owned(), shown, text.clone()));
         }
     });
@@ -100,12 +101,12 @@ pub(crate) fn restore(edited: &mut Value, current: &Value) -> Vec<String> {
             .first()
             .filter(|first| hidden.iter().all(|other| other.2 == first.2));
         match unambiguous.or_else(|| hidden.iter().find(|(original_path, ..)| original_path == path)) {
-            Some((.., original)) => text.clone_from(original),
-            None if has_masked_url(text) => problems.push(format!(
+            Some((.., original)) if !has_masked_url(original) => text.clone_from(original),
+            _ if has_masked_url(text) => problems.push(format!(
                 "`{path}` holds a masked credential that cannot be put back: its text was changed, or GoCD itself masks it (from 26.1.0). \
                  Writing it would store the asterisks. Give the URL without credentials, and those as `username` and `password`."
             )),
-            None => problems.push(format!(
+            _ => problems.push(format!(
                 "`{path}` holds a mask that matches no secret of this pipeline as it is now. Read the config again, or give a new secret in clear."
             )),
         }
@@ -170,5 +171,21 @@ fn each_string(
             ),
             _ => each_string(child, path, visit),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_that_gocd_masked_is_not_given_another_s_password() {
+        let current =
+            serde_json::json!(["https://a:one@git.test/r", "https://a:******@git.test/r"]);
+        let mut edited = current.clone();
+        mask_all(&mut edited);
+        let problems = restore(&mut edited, &current);
+        assert_eq!((&edited, problems.len()), (&current, 1));
+        assert!(problems[0].starts_with("`[1]` holds a masked credential"));
     }
 }

@@ -76,7 +76,10 @@ impl OriginGuard {
         is_loopback
             || self.hosts.iter().any(|pattern| match pattern {
                 HostPattern::Named(allowed) => {
-                    allowed.host().eq_ignore_ascii_case(name)
+                    allowed
+                        .host()
+                        .trim_end_matches('.')
+                        .eq_ignore_ascii_case(name)
                         && allowed.port_u16().is_none_or(port_fits)
                 }
                 HostPattern::Any => false,
@@ -227,5 +230,17 @@ mod tests {
             "other.test",
             Some("http://other.test")
         ));
+    }
+
+    #[test]
+    fn an_allowed_host_may_be_written_with_its_final_dot() {
+        for host in ["mcp.test", "mcp.test."] {
+            assert!(passes(
+                &[("ALLOWED_HOSTS", "mcp.test.")],
+                NETWORK,
+                host,
+                None
+            ));
+        }
     }
 }

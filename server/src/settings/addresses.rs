@@ -43,7 +43,8 @@ fn masked(url: &Url) -> String {
 
 /// An unescaped `/`, `?` or `#` in a password ends the host early, and the rest would print as a path.
 fn has_stray_credentials(url: &Url) -> bool {
-    url.path().contains('@') || url.fragment().is_some()
+    let rest = [url.path(), url.query().unwrap_or_default()];
+    rest.iter().any(|part| part.contains('@')) || url.fragment().is_some()
 }
 
 impl Value for BaseUrl {

@@ -281,6 +281,7 @@ fn secrets_are_in_no_value_warning_or_error() {
             "postgres://bob:MARKER@db.test/a?password=MARKER",
         ),
         ("account_database_url", "postgres://bob:1/MARKER@db.test/a"),
+        ("account_database_url", "postgres://bob:/MARKER?@db.test/a"),
         ("account_database_url", "mysql://bob:MARKER@db.test/a"),
         ("gocd_headers", "'X-Key: MARKER'"),
         ("gocd_headers", "X-Key=MARKER"),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use forgeline_sdk::redact::url_passwords;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -43,8 +44,8 @@ impl Remote {
         let text = text.trim().trim_matches(['<', '>']);
         let without_user = |rest: &str| rest.rsplit('@').next().unwrap_or_default().to_owned();
         let url = match text.split_once("://") {
-            // A password with a bare `/` or `#` keeps a URL from parsing.
-            Some((scheme, rest)) => Url::parse(text)
+            // A password with a bare `/` or `#` keeps a URL from parsing, or passes for a port.
+            Some((scheme, rest)) => Url::parse(&url_passwords(text))
                 .or_else(|_| Url::parse(&format!("{scheme}://{}", without_user(rest)))),
             None => {
                 let rest = without_user(text);
@@ -177,6 +178,9 @@ fn page(path: &str) -> Option<(Repository, Option<Pointer>)> {
         }
         _ => None,
     };
+    if pointer == Some(Pointer::Commit(String::new())) {
+        return None;
+    }
     Some((repository(owner, name)?, pointer))
 }
 
@@ -218,6 +222,8 @@ mod tests {
             "http://EXAMPLE.com/git/acme/shop/",
             "https://ci:******@example.com/git/acme/shop",
             "https://ci:pass/wo#rd@example.com/git/acme/shop.git",
+            "https://ci:/word@example.com/git/acme/shop.git",
+            "https://ci:12#word@example.com/git/acme/shop.git",
             "ssh://git@example.com:2222/acme/shop.git",
             "git@example.com:acme/shop.git",
             "example.com:/acme/shop",
@@ -259,6 +265,7 @@ mod tests {
             ("shop", FailureKind::Usage),
             ("../user", FailureKind::Usage),
             ("a/b#0", FailureKind::Usage),
+            ("https://example.com/git/a/b/src/tag/", FailureKind::Usage),
             ("https://example.com/git/acme", FailureKind::Usage),
         ] {
             assert_eq!(hosts().place(text).unwrap_err().kind, kind, "{text}");

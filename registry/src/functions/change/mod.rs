@@ -210,11 +210,23 @@ pub(crate) fn pull_number_in(message: &str) -> Option<i64> {
     let subject = message.lines().next()?.trim_end();
     let (number, rest) = subject.rsplit_once("(#")?.1.split_once(')')?;
     let is_merge = subject.starts_with("Merge pull request ") && rest.starts_with(" from ");
-    number.parse().ok().filter(|_| is_merge || rest.is_empty())
+    let number = number.parse().ok().filter(|number| *number > 0);
+    number.filter(|_| is_merge || rest.is_empty())
 }
 
 /// In the order of first appearance.
 pub(crate) fn distinct<'a>(items: impl Iterator<Item = &'a str>) -> Vec<String> {
     let items: indexmap::IndexSet<&str> = items.collect();
     items.into_iter().map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pull_request_s_number_is_above_zero() {
+        let numbers = ["Fix (#3)", "Fix (#0)", "Fix (#-3)"].map(pull_number_in);
+        assert_eq!(numbers, [Some(3), None, None]);
+    }
 }

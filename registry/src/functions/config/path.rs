@@ -105,7 +105,7 @@ impl Path {
                         unknown_among(name, keys)
                     )));
                 }
-                Value::Array(_) if name == "-" && is_new_leaf => Step::Append,
+                Value::Array(_) | Value::Null if name == "-" && is_new_leaf => Step::Append,
                 Value::Array(items) => Step::Index(index_of(items, name).ok_or_else(|| {
                     let labels: Vec<String> = labels(items).collect();
                     let adding = if is_new_leaf {
@@ -170,18 +170,21 @@ impl Path {
         }
     }
 
-    /// Makes an object of each null on the way, as a `timer` is until it is set.
+    /// Makes an object or a list of each null on the way, as a `timer` is until it is set.
     fn parent_in<'a>(&self, config: &'a mut Value) -> Option<(&'a mut Value, &Step)> {
         let (last, steps) = self.0.split_last()?;
         let mut here = config;
-        for step in steps {
+        for (step, next) in steps.iter().zip(&self.0[1..]) {
             here = match step {
                 Step::Key(key) => here.as_object_mut()?.entry(key).or_insert(Value::Null),
                 Step::Index(index) => here.get_mut(index)?,
                 Step::Append => return None,
             };
             if here.is_null() {
-                *here = Map::new().into();
+                *here = match next {
+                    Step::Append => Value::Array(Vec::new()),
+                    _ => Map::new().into(),
+                };
             }
         }
         Some((here, last))
@@ -262,4 +265,17 @@ pub(super) fn suggestions(config: &Value) -> Vec<String> {
     let mut found = Vec::new();
     below("", config, &mut found);
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn adding_to_a_list_that_is_unset_makes_the_list() {
+        let mut config = serde_json::json!({ "filter": null });
+        let path = Path::settable(&config, "filter/ignore/-").unwrap();
+        path.set(&mut config, "docs/**".into());
+        assert_eq!(config.to_string(), r#"{"filter":{"ignore":["docs/**"]}}"#);
+    }
 }

@@ -10,6 +10,8 @@ use crate::functions::change::excerpt;
 
 const MOST_NAME_BYTES: usize = 200;
 const MOST_DETAIL_BYTES: usize = 4000;
+/// Of attributes on one element, and of namespace prefixes. The parser compares them pair by pair.
+const MOST_NAMES: usize = 100;
 
 /// Runners copy control characters from a test's output, though XML forbids them.
 static FORBIDDEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,7 +31,7 @@ pub(super) struct FailedTest {
 }
 
 /// XML of another kind has none.
-pub(super) fn failed_tests(bytes: &[u8]) -> Result<Vec<FailedTest>, roxmltree::Error> {
+pub(super) fn failed_tests(bytes: &[u8]) -> Result<Vec<FailedTest>, String> {
     let text = decoded(bytes);
     if !["<testcase", "<test-case", "<test ", "<UnitTestResult"]
         .iter()
@@ -38,13 +40,44 @@ pub(super) fn failed_tests(bytes: &[u8]) -> Result<Vec<FailedTest>, roxmltree::E
         return Ok(Vec::new());
     }
     let text = FORBIDDEN.replace_all(text.trim_start_matches('\u{feff}').trim_start(), "");
-    let document = Document::parse(&text)?;
+    if has_too_many_names(&text) {
+        return Err(format!(
+            "it has over {MOST_NAMES} attributes on one element, or as many namespaces"
+        ));
+    }
+    let document = Document::parse(&text).map_err(|error| error.to_string())?;
     let mut tests: Vec<FailedTest> = document.descendants().filter_map(failed_test).collect();
     // In Go a test fails, with nothing to say, when one of its subtests does.
     let parents = tests.iter().filter_map(|it| it.name.rsplit_once('/'));
     let parents: HashSet<String> = parents.map(|(parent, _)| parent.to_owned()).collect();
     tests.retain(|it| !(parents.contains(&it.name) && it.detail.trim().is_empty()));
     Ok(tests)
+}
+
+fn has_too_many_names(xml: &str) -> bool {
+    let mut prefixes = HashSet::new();
+    // No value holds a `<`, so each piece begins with a whole tag.
+    let mut tags = xml
+        .split('<')
+        .filter(|tag| !tag.starts_with(['!', '?', '/']));
+    tags.any(|tag| {
+        let names =
+            attribute_names(tag).inspect(|name| prefixes.extend(name.strip_prefix("xmlns:")));
+        names.count() > MOST_NAMES || prefixes.len() > MOST_NAMES
+    })
+}
+
+fn attribute_names(mut tag: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (before, value) = tag.split_at(tag.find(['"', '\'', '>'])?);
+        let quote = value.chars().next().filter(|first| *first != '>')?;
+        tag = value[1..].split_once(quote)?.1;
+        before
+            .trim_end()
+            .strip_suffix('=')?
+            .split_ascii_whitespace()
+            .next_back()
+    })
 }
 
 fn decoded(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
@@ -191,5 +224,28 @@ mod tests {
         assert!(failed_tests(b"<testsuite><testcase name=").is_err());
         assert!(failed_tests(b"<!DOCTYPE a [<!ENTITY b 'c'>]><testcase name='&b;'/>").is_err());
         assert_eq!(read("<!DOCTYPE report><report/>"), []);
+    }
+
+    #[test]
+    fn a_report_that_would_take_minutes_to_parse_is_refused() {
+        let many = |form: &str| -> String {
+            (0..=MOST_NAMES)
+                .map(|n| form.replace('N', &n.to_string()))
+                .collect()
+        };
+        for xml in [
+            format!("<testcase{}/>", many(" aN='>'")),
+            format!("<testcase>{}</testcase>", many("<a xmlns:pN='u'/>")),
+        ] {
+            assert!(
+                failed_tests(xml.as_bytes())
+                    .unwrap_err()
+                    .contains("over 100")
+            );
+        }
+        assert_eq!(
+            read(&format!("<testcase>{}</testcase>", many(" aN='1'"))),
+            []
+        );
     }
 }

@@ -1,12 +1,17 @@
 //! Lines from a place on. The pages, joined, are the text: a long line is split, never shortened.
 
-use memchr::{memchr_iter, memrchr};
+use memchr::{memchr_iter, memmem, memrchr};
 
 use super::{
     Excerpt, Extent, Place, Source,
     show::{cost, readable},
 };
 use crate::failure::Result;
+
+/// More than a URL's scheme, or a terminal code, takes.
+const SHORT_BYTES: usize = 32;
+/// More than a URL's credentials take.
+const CREDENTIALS_BYTES: usize = 1000;
 
 pub(super) async fn read(
     source: &mut Source,
@@ -17,7 +22,7 @@ pub(super) async fn read(
 ) -> Result<Excerpt> {
     source.skip_to(line, byte).await?;
     let mut raw = Vec::new();
-    while raw.len() <= room
+    while raw.len() <= room.saturating_add(SHORT_BYTES)
         && let Some(chunk) = source.next_through(last_line).await?
     {
         raw.extend_from_slice(&chunk);
@@ -80,6 +85,23 @@ fn cut(raw: &[u8], most: usize) -> usize {
         || (most.saturating_sub(3).max(1)..=most).rfind(|at| raw[*at] & 0xc0 != 0x80);
     after_line
         .or_else(after_word)
-        .or_else(between_characters)
-        .unwrap_or(most)
+        .unwrap_or_else(|| outside_url_and_code(raw, between_characters().unwrap_or(most)))
+}
+
+/// Moves a cut back to the start of a URL or a terminal code. In halves, neither would be
+/// recognised, and a password would be shown.
+fn outside_url_and_code(raw: &[u8], cut: usize) -> usize {
+    let near = cut.saturating_sub(CREDENTIALS_BYTES);
+    let around = &raw[near..raw.len().min(cut + SHORT_BYTES)];
+    let starts = memmem::rfind_iter(around, "://").map(|colon| {
+        let before = raw[..near + colon].iter().rev().take("https".len());
+        near + colon - before.take_while(|byte| byte.is_ascii_alphabetic()).count()
+    });
+    let url = starts
+        .take_while(|start| *start > 0)
+        .find(|start| *start < cut);
+    let cut = url.unwrap_or(cut);
+    let code = (cut.saturating_sub(SHORT_BYTES).max(1)..cut).rfind(|at| raw[*at] == 0x1b);
+    let is_open = |code: &usize| !raw[*code..cut].iter().any(u8::is_ascii_alphabetic);
+    code.filter(is_open).unwrap_or(cut)
 }

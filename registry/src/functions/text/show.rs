@@ -58,7 +58,9 @@ pub(super) fn shortened(line: &str, focus: Option<usize>, room: usize) -> Cow<'_
             text += &line[start..end];
             done = end;
         }
-        if cost(&text) <= most || width < 16 {
+        // A few invisible characters, once marked, can fill a small room.
+        let limit = if width < 16 { room / 4 * 3 } else { most };
+        if cost(&text) <= limit || width == 0 {
             return text.into();
         }
         width = width * 3 / 4;

@@ -200,3 +200,29 @@ fn no_cut_lets_a_password_through() {
         }
     }
 }
+
+#[test]
+fn a_line_without_spaces_is_not_cut_within_a_url_or_a_colour() {
+    for padding in 150..210 {
+        let (before, after) = (",".repeat(padding), "y".repeat(300));
+        for (part, shown) in [
+            (
+                "https://bob:hunter2@git.test/",
+                "https://bob:******@git.test/",
+            ),
+            ("https://hunter2@git.test/", "https://******@git.test/"),
+            ("\x1b[1;31m", ""),
+        ] {
+            let text = format!("{before}{part}{after}");
+            let pages = pages(&text, 1, &forward(1, u64::MAX, None), 200);
+            let given: String = pages.into_iter().map(|page| page.text).collect();
+            assert_eq!(given, format!("{before}{shown}{after}"));
+        }
+    }
+}
+
+#[test]
+fn a_short_line_of_control_characters_stays_within_the_room() {
+    let pages = pages(&"\0".repeat(20), 64, &tail(1, u64::MAX), 200);
+    assert!(pages[0].text.contains("bytes …]"), "{:?}", pages[0].text);
+}

@@ -78,13 +78,14 @@ pub(super) fn block(text: &str) -> Lines {
 pub(super) fn wrapped(text: &str, width: usize) -> Lines {
     let mut lines = Lines::new();
     for paragraph in text.lines().map(marked) {
-        let (mut line, mut used) = (String::new(), 0);
+        let (mut line, mut used, mut has_word) = (String::new(), 0, false);
         for word in paragraph.split_inclusive(' ') {
             let fits = used + measure_text_width(word.trim_end()) <= width.max(NARROWEST_TEXT);
-            if !fits && !line.trim().is_empty() {
+            if !fits && has_word {
                 lines.push(std::mem::take(&mut line).trim_end().to_owned());
-                used = 0;
+                (used, has_word) = (0, false);
             }
+            has_word |= !word.trim().is_empty();
             line += word;
             used += measure_text_width(word);
         }
@@ -139,5 +140,11 @@ mod tests {
             wrapped(&format!("日本語日本語 日本語日本語 see {address} now"), 20),
             ["日本語日本語", "日本語日本語 see", address, "now"]
         );
+    }
+
+    #[test]
+    fn a_long_indent_stays_with_its_word() {
+        let line = " ".repeat(40_000) + "x";
+        assert_eq!(wrapped(&line, 20), [line]);
     }
 }
