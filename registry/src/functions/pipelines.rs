@@ -14,6 +14,8 @@ use crate::{
 
 const LEAST_ROW_BYTES: usize =
     r#"{"group":"","name":"","paused":true,"locked":true,"from_config_repo":true}"#.len();
+const LEAST_RUN_BYTES: usize = r#","last_run":{"counter":1,"state":"","stages":[]}"#.len();
+const LEAST_STAGE_BYTES: usize = r#"{"name":"","status":"","scheduled":true}"#.len();
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Pipelines {
@@ -95,11 +97,21 @@ pub(crate) async fn list(cx: &Context<'_>, given: ListPipelines) -> Result<Pipel
 /// more than can fit after it.
 fn around_page(cx: &Context<'_>, shown: Vec<(&str, &DashboardPipeline)>) -> Vec<Pipeline> {
     let last_given = cx.cursor.after.as_ref();
-    (shown.into_iter())
-        .skip_while(|(_, pipeline)| last_given.is_some_and(|last| *last != pipeline.name))
-        .take(cx.bound / LEAST_ROW_BYTES + 3)
+    let rest = (shown.into_iter())
+        .skip_while(|(_, pipeline)| last_given.is_some_and(|last| *last != pipeline.name));
+    let mut used = 0;
+    let fitting = rest.clone().skip(1).take_while(|(_, pipeline)| {
+        used += least_bytes(pipeline);
+        used <= cx.bound
+    });
+    rest.take(fitting.count() + 3)
         .map(Pipeline::shown)
         .collect()
+}
+
+fn least_bytes(pipeline: &DashboardPipeline) -> usize {
+    let run = |run: &DashboardRun| LEAST_RUN_BYTES + run.stages().len() * LEAST_STAGE_BYTES;
+    LEAST_ROW_BYTES + pipeline.name.len() + pipeline.last_run().map_or(0, run)
 }
 
 fn check_group(group: &str, dashboard: &Dashboard, hidden: &[Hidden]) -> Result<()> {
