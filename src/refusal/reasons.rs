@@ -4,6 +4,9 @@ use serde_json::{Map, Value};
 
 use crate::FieldError;
 
+/// A path is copied for each item below it, so a huge key would cost its length many times over.
+const LONGEST_PATH: usize = 300;
+
 #[derive(Default)]
 pub(super) struct Reasons {
     pub message: Option<String>,
@@ -75,9 +78,12 @@ fn find_field_errors(value: &Value, path: &str, found: &mut Vec<FieldError>) {
 }
 
 fn find_in_object(object: &Map<String, Value>, path: &str, found: &mut Vec<FieldError>) {
-    let child = |key: &str| match path {
-        "" => key.to_owned(),
-        _ => format!("{path}.{key}"),
+    let child = |key: &str| {
+        let key = &key[..key.floor_char_boundary(LONGEST_PATH.saturating_sub(path.len()))];
+        match path {
+            "" => key.to_owned(),
+            _ => format!("{path}.{key}"),
+        }
     };
     for (key, value) in object {
         match value {

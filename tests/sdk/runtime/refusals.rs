@@ -287,3 +287,11 @@ async fn a_name_that_gocds_firewall_bars_is_explained() {
         assert_says(&error, &["serves no path with", "zip"]);
     }
 }
+
+#[tokio::test]
+async fn a_huge_key_is_cut_from_a_field_s_path() {
+    let data = json!({"k".repeat(100_000): [{"errors": {"name": ["bad"]}}]});
+    let (_replay, gocd) = gocd_answering(Reply::json(422, json!({"data": data})));
+    let error = status(&gocd).await.unwrap_err();
+    assert!(error.field_errors()[0].path.ends_with("k[0]."));
+}
