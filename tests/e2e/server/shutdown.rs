@@ -110,6 +110,8 @@ async fn idle_and_stalled_connections_do_not_hold_up_the_exit() {
 
 #[tokio::test]
 async fn sighup_kills_it() {
+    // Under `nohup` the server would inherit an ignored signal; a handled one is reset for it.
+    let _handled = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup()).unwrap();
     let gocd = Stub::start();
     let mut server = Launch::gocd(&gocd.url).serve().await;
     server.signal("HUP").await;

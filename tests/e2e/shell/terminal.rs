@@ -1,4 +1,4 @@
-//! A real pseudo-terminal around the binary.
+//! A real pseudo-terminal around the binary, made by util-linux's `script`.
 
 use std::process::Stdio;
 
@@ -28,7 +28,9 @@ impl Terminal {
         let script = format!(
             r#"stty cols {columns} rows 50; forgeline() {{ exec "$FORGELINE" "$@"; }}; {line}"#
         );
-        let child = Command::new("script")
+        // When the tests run in the background, the command would inherit an ignored Ctrl-C.
+        let child = Command::new("env")
+            .args(["--default-signal=INT", "script"])
             .args(["--quiet", "--return", "--command", &script, "/dev/null"])
             .env_clear()
             .envs(variables.filter_map(|(name, value)| Some((name, value?))))
@@ -39,7 +41,7 @@ impl Terminal {
             .stdout(Stdio::piped())
             .kill_on_drop(true)
             .spawn()
-            .expect("`script`, of util-linux, is installed");
+            .unwrap();
         Self {
             child,
             received: Vec::new(),
