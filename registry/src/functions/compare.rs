@@ -7,8 +7,9 @@ use serde_json::json;
 use super::{
     change::{
         Change, Difference, Moved, Reads, Run, RunBrief, between, built_from, live,
-        passed_every_stage, pipeline_named,
+        passed_every_stage,
     },
+    named::{Named, after},
     question::{Next, counted, listed, offered},
     run::{Gates, Standing, State, find_stage, has_passed},
 };
@@ -40,8 +41,8 @@ pub(crate) struct Comparison {
 
 pub(crate) async fn compare(cx: &Context<'_>, given: CompareRuns) -> Result<Comparison> {
     let reads = Reads::new(cx);
-    let place = pipeline_named(&reads, &given.name).await?;
-    let place = place.with_counter(given.to)?;
+    let named = Named::read(&reads, &given.name, given.to).await?;
+    let Named { place, preface } = named.having_run()?;
     let to = reads.run_or_latest(&place.pipeline, place.counter).await?;
     let to = to.ok_or_else(|| {
         Failure::not_found(format!(
@@ -105,7 +106,7 @@ pub(crate) async fn compare(cx: &Context<'_>, given: CompareRuns) -> Result<Comp
     }
     let omitted = shorten(&mut difference);
     Ok(Comparison {
-        verdict,
+        verdict: after(preface.as_deref(), verdict),
         pipeline: to.name.clone(),
         from: from_brief,
         to: to_brief,

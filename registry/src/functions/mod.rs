@@ -16,6 +16,7 @@ pub(crate) mod identity;
 pub(crate) mod job;
 pub(crate) mod job_log;
 pub(crate) mod locator;
+pub(crate) mod named;
 pub(crate) mod overview;
 pub(crate) mod pauses;
 pub(crate) mod pipelines;
@@ -23,7 +24,6 @@ pub(crate) mod question;
 pub(crate) mod queue;
 pub(crate) mod repair;
 pub(crate) mod run;
-
 pub(crate) mod text;
 pub(crate) mod trace;
 pub(crate) mod wait;

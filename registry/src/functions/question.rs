@@ -75,6 +75,16 @@ impl Unchecked {
             .ok()
     }
 
+    pub fn take_in(&self, other: Self) {
+        other.into_list().into_iter().for_each(|it| self.note(it));
+    }
+
+    /// For an error, which has no list to put them in.
+    pub fn so_far(&self) -> Option<String> {
+        let notes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        (!notes.is_empty()).then(|| notes.join(" "))
+    }
+
     /// Sorted, so that the answer does not depend on which fetch ended first.
     pub fn into_list(self) -> Vec<String> {
         let mut notes = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -110,6 +120,13 @@ async fn in_turn<F: Future>(turns: &Semaphore, fetch: F) -> F::Output {
 pub(crate) fn utc(time: &str) -> Option<String> {
     let time = DateTime::parse_from_rfc3339(time).ok()?.with_timezone(&Utc);
     Some(time.to_rfc3339_opts(SecondsFormat::Secs, true))
+}
+
+/// A sentence, to follow a colon.
+pub(crate) fn as_clause(sentence: &str) -> String {
+    let mut letters = sentence.chars();
+    let first = letters.next().into_iter().flat_map(char::to_lowercase);
+    first.chain(letters).collect()
 }
 
 /// "1 job", "2 jobs".

@@ -133,9 +133,8 @@ async fn addresses_are_read_and_another_hosts_is_never_fetched() {
         &diagnose(&world, &page, 6).await,
         json!({ "run": { "counter": 3 } }),
     );
-    let pull = "https://forge.example.com/acme/shop/pulls/3";
     assert_holds(
-        &diagnose(&world, pull, 11).await,
+        &diagnose(&world, "https://forge.example.com/acme/shop", 11).await,
         json!({ "run": { "locator": "shop-build/4" } }),
     );
     let world = incidents();

@@ -4,6 +4,7 @@ mod compare;
 mod diagnose;
 mod diagnose_at_scale;
 mod diagnose_releases;
+mod pasted;
 mod prompts;
 mod trace;
 

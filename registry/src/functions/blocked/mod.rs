@@ -19,9 +19,10 @@ use self::{
     facts::Facts,
 };
 use super::{
-    change::{Reads, pipeline_named},
+    change::Reads,
     health::MAINTENANCE_UNSEEN,
     locator::Locator,
+    named::{Named, after},
     question::{Next, counted, json_chars, listed, offered},
     run::{self, StageBrief, Standing, State},
 };
@@ -55,10 +56,10 @@ struct RunSummary {
 }
 
 pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<Blocked> {
-    let place = pipeline_named(&Reads::new(cx), &given.name)
-        .await?
-        .with_counter(given.counter)?;
+    let reads = Reads::new(cx);
+    let Named { place, preface } = Named::read(&reads, &given.name, given.counter).await?;
     let facts = Facts::read(cx, &place).await?;
+    facts.unchecked.take_in(reads.unchecked);
     let (of_server, of_runs, of_jobs, upstream, sources) = tokio::join!(
         server::causes(&facts),
         stages::causes(&facts),
@@ -102,10 +103,15 @@ pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<B
         notes.extend(minor.map(|cause| cause.summary));
     }
     causes.sort_by_key(|cause| cause.kind);
-    Ok(answer(facts, causes, notes))
+    Ok(answer(facts, preface.as_deref(), causes, notes))
 }
 
-fn answer(facts: Facts<'_>, mut causes: Vec<Cause>, notes: Vec<String>) -> Blocked {
+fn answer(
+    facts: Facts<'_>,
+    preface: Option<&str>,
+    mut causes: Vec<Cause>,
+    notes: Vec<String>,
+) -> Blocked {
     let cx = facts.cx;
     let run = facts.subject().map(|run| RunSummary {
         counter: run.counter,
@@ -135,7 +141,7 @@ fn answer(facts: Facts<'_>, mut causes: Vec<Cause>, notes: Vec<String>) -> Block
         .is_some_and(|run| run.standing.state.is_active());
     let place = Locator::of_pipeline(&facts.name);
     let mut answer = Blocked {
-        verdict: verdict(&facts, run.as_ref(), &causes),
+        verdict: after(preface, verdict(&facts, run.as_ref(), &causes)),
         url: place.url(cx),
         pipeline: facts.name,
         run,

@@ -17,13 +17,10 @@ use serde::Serialize;
 pub(crate) use self::{address::*, between::*, forge::*, live::*, material::*, reads::*};
 use super::{
     locator::Locator,
-    question::{listed, utc},
+    question::{as_clause, utc},
     run::{State, iso},
 };
-use crate::{
-    failure::{Failure, Result, clipped},
-    input::Repository,
-};
+use crate::{failure::clipped, input::Repository};
 
 const MOST_TITLE_BYTES: usize = 120;
 
@@ -164,31 +161,7 @@ impl RunBrief {
 
     /// The summary, to follow a colon.
     pub fn clause(&self) -> String {
-        let mut letters = self.summary.chars();
-        let first = letters.next().into_iter().flat_map(char::to_lowercase);
-        first.chain(letters).collect()
-    }
-}
-
-/// Reads a `pipeline_or_url` argument. An address on the forge stands for the pipeline that builds it.
-pub(crate) async fn pipeline_named(reads: &Reads<'_>, text: &str) -> Result<Locator> {
-    let is_on_forge = Remote::parse(text).is_some_and(|remote| reads.hosts.has(&remote));
-    match Locator::parse(reads.cx, text) {
-        Err(_) if is_on_forge => {}
-        place => return place,
-    }
-    let (repository, _) = reads.hosts.place(text)?;
-    let checkouts = checkouts(reads, &repository).await?;
-    let pipelines = checkouts.iter().flat_map(|checkout| &checkout.pipelines);
-    match &distinct(pipelines.map(String::as_str))[..] {
-        [pipeline] => Locator::parse(reads.cx, pipeline),
-        [] => Err(Failure::not_found(format!(
-            "No pipeline that you can see checks out {repository}."
-        ))),
-        several => Err(Failure::usage(format!(
-            "{repository} is built by {}. Name one of them, or call trace_change to see a change in each.",
-            listed(several, 20)
-        ))),
+        as_clause(&self.summary)
     }
 }
 

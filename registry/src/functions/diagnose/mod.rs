@@ -23,8 +23,9 @@ use self::{
     suspects::{Case, Inquiry, Onset, Window, inquire},
 };
 use super::{
-    change::{Reads, Run, RunBrief, built_from, pipeline_named},
+    change::{Reads, Run, RunBrief, built_from},
     locator::Locator,
+    named::{Named, after},
     question::{counted, in_parallel},
 };
 use crate::{context::Context, expanded::arguments::DiagnosePipeline, failure::Result};
@@ -37,6 +38,7 @@ const MOST_ONSETS: usize = 3;
 
 /// All that was found, before it is cut to fit an answer.
 struct Findings {
+    preface: Option<String>,
     run: RunBrief,
     /// The latest run, when it is under way and the one before it was diagnosed instead.
     under_way: Option<RunBrief>,
@@ -73,8 +75,8 @@ impl Finding {
 
 pub(crate) async fn diagnose(cx: &Context<'_>, given: DiagnosePipeline) -> Result<Diagnosis> {
     let reads = Reads::new(cx);
-    let place = pipeline_named(&reads, &given.name).await?;
-    let place = place.with_counter(given.counter)?;
+    let named = Named::read(&reads, &given.name, given.counter).await?;
+    let Named { place, preface } = named.having_run()?;
     let Some(run) = reads.run_or_latest(&place.pipeline, place.counter).await? else {
         return Ok(verdict::never_ran(cx, &place.pipeline));
     };
@@ -94,9 +96,13 @@ pub(crate) async fn diagnose(cx: &Context<'_>, given: DiagnosePipeline) -> Resul
     }
     let jobs = subject::jobs(&run, &place);
     if jobs.is_empty() {
-        return Ok(verdict::not_red(cx, &run, brief, earlier_failure));
+        let mut diagnosis = verdict::not_red(cx, &run, brief, earlier_failure);
+        diagnosis.verdict = after(preface.as_deref(), diagnosis.verdict);
+        diagnosis.unchecked = reads.unchecked.into_list();
+        return Ok(diagnosis);
     }
     let findings = Findings {
+        preface,
         under_way,
         earlier_failure: earlier_failure
             .map(|it| it.counter)
@@ -170,6 +176,7 @@ async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Jo
         None => None,
     };
     Findings {
+        preface: None,
         run: brief,
         under_way: None,
         earlier_failure: None,

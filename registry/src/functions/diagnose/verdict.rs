@@ -86,7 +86,7 @@ pub(super) fn not_red(
 }
 
 pub(super) fn red(findings: &Findings) -> String {
-    let mut sentences = Vec::new();
+    let mut sentences = Vec::from_iter(findings.preface.clone());
     if let Some(latest) = &findings.under_way {
         sentences.push(format!(
             "The latest run, {}, has no result yet ({}), so this is the failure before it.",

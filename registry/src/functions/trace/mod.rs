@@ -2,6 +2,7 @@
 
 mod absence;
 mod answer;
+mod builder;
 mod carrier;
 mod follow;
 mod followed;
@@ -9,15 +10,17 @@ mod graph;
 mod subject;
 mod verdict;
 
+pub(crate) use self::builder::builder_of;
 use self::{
     answer::{Reach, Trace},
     carrier::{Carrier, by_order},
     follow::Follower,
     followed::Followed,
     graph::{Node, Structure},
+    subject::Found,
 };
 use super::{
-    change::{Cells, Reads, Repo, checkouts},
+    change::{Cells, Pointer, Reads, Repo, checkouts},
     question::{counted, in_parallel, offered},
 };
 use crate::{FailureKind, context::Context, expanded::arguments::TraceChange, failure::Result};
@@ -26,6 +29,14 @@ const MOST_PIPELINES: usize = 100;
 /// Beyond this, a pipeline's first run with the change is given only if it is a recent one.
 const MOST_PIPELINES_SEARCHED_FAR: usize = 12;
 
+/// A change, and how far it has come.
+struct Journey {
+    found: Found,
+    /// The failure is GoCD's.
+    followed: Result<Vec<Followed>>,
+    is_by_order: bool,
+}
+
 pub(crate) async fn trace(cx: &Context<'_>, given: TraceChange) -> Result<Trace> {
     let reads = Reads::new(cx);
     let (name, pointer) = subject::named(&reads, given).await?;
@@ -33,23 +44,10 @@ pub(crate) async fn trace(cx: &Context<'_>, given: TraceChange) -> Result<Trace>
         reads: &reads,
         name: &name,
     };
-    let (found, checkouts, structure) = tokio::join!(
-        Box::pin(subject::find(repo, &pointer)),
-        checkouts(&reads, &name),
-        Structure::read(&reads)
-    );
-    let (found, order) = match (found, &checkouts) {
-        (Ok(found), _) => (found, None),
-        (Err(failure), Ok(checkouts)) if failure.kind != FailureKind::NotFound => {
-            let polled = by_order(repo, checkouts, &pointer).await;
-            let (found, order) = polled.map_err(|other| failure.clone().and(other.message))?;
-            let what = "The change on the forge; this trace takes each commit that GoCD saw later to contain it";
-            reads.unchecked.ok::<()>(what, Err(failure));
-            (found, Some(order))
-        }
-        (Err(failure), _) => return Err(failure),
-    };
-    let Some(checkouts) = reads.unchecked.ok("The pipelines", checkouts) else {
+    let structure = async { Some(Structure::read(&reads).await) };
+    let journey = Journey::follow(repo, &pointer, structure).await?;
+    let found = journey.found;
+    let Some(followed) = reads.unchecked.ok("The pipelines", journey.followed) else {
         return Ok(Trace {
             verdict: verdict::without_gocd(&found),
             change: found.subject,
@@ -58,32 +56,68 @@ pub(crate) async fn trace(cx: &Context<'_>, given: TraceChange) -> Result<Trace>
             next: Vec::new(),
         });
     };
-    let structure = (reads.unchecked).ok("Downstream pipelines and environments", structure);
-    let waves = graph::waves(structure.as_ref(), &checkouts);
-    let names = waves.iter().flatten().map(|node| node.name.to_lowercase());
-    let carrier = Carrier {
-        repo,
-        commits: found.commits(),
-        reachable: names.collect(),
-        by_order: order,
-        revisions: Cells::default(),
-    };
-    let follower = Follower {
-        searches_far: carrier.reachable.len() <= MOST_PIPELINES_SEARCHED_FAR,
-        made_at: found.made_at,
-        carrier,
-    };
-    let followed = follow_all(&follower, &waves).await;
-    let is_by_order = follower.carrier.by_order.is_some();
-    drop(follower);
     let unchecked = reads.unchecked.into_list();
+    let has_gaps = !unchecked.is_empty();
     Ok(Trace {
-        verdict: verdict::of(&found, &followed, is_by_order, !unchecked.is_empty()),
+        verdict: verdict::of(&found, &followed, journey.is_by_order, has_gaps),
         next: offered(cx, verdict::next(&followed)),
         change: found.subject,
         pipelines: followed.into_iter().map(|it| it.traced).collect(),
         unchecked: unchecked_within_bounds(unchecked),
     })
+}
+
+impl Journey {
+    /// Without a `structure`, it ends at the pipelines that check the repository out.
+    async fn follow(
+        repo: Repo<'_>,
+        pointer: &Pointer,
+        structure: impl Future<Output = Option<Result<Structure>>>,
+    ) -> Result<Self> {
+        let reads = repo.reads;
+        let (found, checkouts, structure) = tokio::join!(
+            Box::pin(subject::find(repo, pointer)),
+            checkouts(reads, repo.name),
+            structure
+        );
+        let (found, order) = match (found, &checkouts) {
+            (Ok(found), _) => (found, None),
+            (Err(failure), Ok(checkouts)) if failure.kind != FailureKind::NotFound => {
+                let polled = by_order(repo, checkouts, pointer).await;
+                let (found, order) = polled.map_err(|other| failure.clone().and(other.message))?;
+                let what = "The change on the forge; this takes each commit that GoCD saw later to contain it";
+                reads.unchecked.ok::<()>(what, Err(failure));
+                (found, Some(order))
+            }
+            (Err(failure), _) => return Err(failure),
+        };
+        let is_by_order = order.is_some();
+        let followed = async {
+            let checkouts = checkouts?;
+            let what = "Downstream pipelines and environments";
+            let structure = structure.and_then(|read| reads.unchecked.ok(what, read));
+            let waves = graph::waves(structure.as_ref(), &checkouts);
+            let names = waves.iter().flatten().map(|node| node.name.to_lowercase());
+            let carrier = Carrier {
+                repo,
+                commits: found.commits(),
+                reachable: names.collect(),
+                by_order: order,
+                revisions: Cells::default(),
+            };
+            let follower = Follower {
+                searches_far: carrier.reachable.len() <= MOST_PIPELINES_SEARCHED_FAR,
+                made_at: found.made_at,
+                carrier,
+            };
+            Ok(follow_all(&follower, &waves).await)
+        };
+        Ok(Self {
+            followed: followed.await,
+            found,
+            is_by_order,
+        })
+    }
 }
 
 async fn follow_all(follower: &Follower<'_>, waves: &[Vec<Node>]) -> Vec<Followed> {

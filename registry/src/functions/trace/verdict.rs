@@ -10,7 +10,7 @@ use crate::functions::{
 
 const MOST_NAMED: usize = 4;
 
-fn about(found: &Found) -> String {
+pub(super) fn about(found: &Found) -> String {
     let change = &found.subject;
     let name = match change.pull_request {
         Some(number) => format!("{}#{number}", change.repository),

@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 use self::watch::{Watch, has_failed};
 use super::{
     locator::Locator,
+    named::after,
     question::{Next, offered},
     run::{self, StageBrief, Standing, State},
 };
@@ -127,7 +128,7 @@ impl Watch {
             jobs
         };
         Waited {
-            verdict,
+            verdict: after(self.preface.as_deref(), verdict),
             outcome,
             counter: self.counter,
             label: run.and_then(|run| run.label.clone()),

@@ -9,8 +9,9 @@ use crate::{
     expanded::arguments::WaitForRun,
     failure::{Failure, Result},
     functions::{
-        change::{Reads, pipeline_named},
+        change::Reads,
         locator::Locator,
+        named::Named,
         question::{Next, Unchecked, listed},
         run::{self, Dashboard, Gates, LEAST_PAGE, Standing, State},
     },
@@ -19,7 +20,10 @@ use crate::{
 pub(super) struct Watch {
     pub place: Locator,
     pub counter: i64,
-    until_finished: bool,
+    given: WaitForRun,
+    pub preface: Option<String>,
+    /// It is a change, and no run has taken it.
+    is_untaken: bool,
     /// The latest runs when last read, and the run itself once it exists.
     runs: Vec<PipelineInstance>,
     pub run: Option<PipelineInstance>,
@@ -31,17 +35,17 @@ pub(super) struct Watch {
 
 impl Watch {
     pub async fn begin(cx: &Context<'_>, given: WaitForRun) -> Result<Self> {
-        let named = pipeline_named(&Reads::new(cx), &given.name).await?;
-        let place = named.with(Locator {
-            counter: given.counter,
-            stage: given.stage,
+        let reads = Reads::new(cx);
+        let named = Named::read(&reads, &given.name, given.counter).await?;
+        let is_untaken = named.is_untaken();
+        let place = named.place.with(Locator {
+            stage: given.stage.clone(),
             ..Locator::default()
         })?;
-        let runs = run::history_page(cx, &place.pipeline, LEAST_PAGE, None)
-            .await?
-            .runs;
+        let runs = reads.recent(&place.pipeline).await?;
+        let runs: Vec<_> = runs.iter().map(|run| run.as_ref().clone()).collect();
         let latest = runs.first().map_or(0, |run| run.counter);
-        let counter = place.counter.unwrap_or(latest.max(1));
+        let counter = (place.counter).unwrap_or((latest + i64::from(is_untaken)).max(1));
         let run = match counter - latest {
             ..=0 => Some(run::among(cx, &runs, &place.pipeline, counter).await?),
             1 => None,
@@ -55,9 +59,11 @@ impl Watch {
         };
         let mut watch = Self {
             gates: Gates::seen_in(&runs),
-            until_finished: given.until_finished,
             paused: None,
-            unchecked: Unchecked::default(),
+            unchecked: reads.unchecked,
+            preface: named.preface,
+            given,
+            is_untaken,
             place,
             counter,
             runs,
@@ -80,6 +86,11 @@ impl Watch {
                 .first()
                 .is_some_and(|latest| latest.counter >= self.counter)
             {
+                // A new run need not have the change.
+                if self.is_untaken {
+                    *self = Box::pin(Self::begin(cx, self.given.clone())).await?;
+                    return Ok(());
+                }
                 self.run = Some(run::among(cx, &self.runs, name, self.counter).await?);
             }
         } else {
@@ -142,8 +153,8 @@ impl Watch {
     pub fn is_over(&self) -> bool {
         match self.judge().0 {
             Outcome::StillRunning => false,
-            Outcome::NotStarted => self.place.counter.is_none(),
-            Outcome::Failing => !self.until_finished,
+            Outcome::NotStarted => self.place.counter.is_none() && !self.is_untaken,
+            Outcome::Failing => !self.given.until_finished,
             _ => true,
         }
     }
@@ -236,11 +247,14 @@ impl Watch {
 
     pub fn next(&self, name: &str, outcome: Outcome) -> Vec<Next> {
         let run = json!({ "name": name, "counter": self.counter });
-        let mut again = run.clone();
+        let mut again = match self.is_untaken {
+            true => json!({ "name": self.given.name }),
+            false => run.clone(),
+        };
         if let Some(stage) = &self.place.stage {
             again["stage"] = stage.as_str().into();
         }
-        if self.until_finished || outcome == Outcome::Failing {
+        if self.given.until_finished || outcome == Outcome::Failing {
             again["until_finished"] = true.into();
         }
         let again = Next::new("wait_for_run", again, "Go on waiting.");
