@@ -51,9 +51,7 @@ impl Page {
             items.sort_by(|a, b| order(&a[key], &b[key]));
         }
         page.skipped = match (paging.key, after) {
-            (Some(key), Some(after)) if paging.sort => {
-                items.partition_point(|item| order(&item[key], after).is_le())
-            }
+            (Some(key), Some(after)) if paging.sort => past(items, key, after, *skip),
             // New items push old ones onto the next page, so even a fresh page may begin with some.
             (Some(key), Some(after)) => match last_given(items, key, after, *skip) {
                 Some(index) => index + 1,
@@ -120,6 +118,17 @@ impl Page {
             answer["total"] = total.into();
         }
         Ok(())
+    }
+}
+
+/// The parts of one item share its key, so among them the count decides.
+fn past(sorted: &[Value], key: &str, after: &Value, skip: Option<usize>) -> usize {
+    let first = sorted.partition_point(|item| order(&item[key], after).is_lt());
+    let end = sorted.partition_point(|item| order(&item[key], after).is_le());
+    match skip {
+        _ if end - first <= 1 => end,
+        Some(skip) if (first..=end).contains(&skip) => skip,
+        _ => first,
     }
 }
 

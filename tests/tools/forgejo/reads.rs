@@ -239,3 +239,29 @@ async fn a_diff_that_trails_its_branch_gives_the_head_that_it_shows() {
         json!({ "head_sha": "f4667cc…", "warnings": ["…moved on to b91d…"] }),
     );
 }
+
+#[tokio::test]
+async fn a_comment_longer_than_an_answer_comes_whole_in_parts() {
+    let log: String = (0..4000)
+        .map(|n| format!("line {n} of the log\n"))
+        .collect();
+    let shop = Shop::new();
+    let long = Reply::edited(&id("issues/comments"), |comments| {
+        comments[1]["body"] = log.as_str().into();
+    });
+    shop.always("GET issues/2/comments", long);
+    let arguments = json!({ "repository": SHOP, "number": 2 });
+    let pages = shop.pages("forgejo_issue_comments", arguments).await;
+    assert!(pages.iter().all(|page| page.get("truncated").is_none()));
+    let comments = pages
+        .iter()
+        .flat_map(|page| page["comments"].as_array().unwrap());
+    let (parts, whole): (Vec<&Value>, Vec<&Value>) =
+        comments.partition(|it| it["part"].is_string());
+    let text: String = parts
+        .iter()
+        .map(|it| it["body"].as_str().unwrap())
+        .collect();
+    assert_eq!((text, whole.len()), (log, 2));
+    assert_eq!(parts[0]["part"], format!("1 of {}", parts.len()));
+}

@@ -189,3 +189,20 @@ async fn letters_that_could_not_be_read_are_not_written_back() {
     assert!(failure.message.contains("would lose them"), "{failure}");
     assert!(shop.forge.writes().is_empty());
 }
+
+#[tokio::test]
+async fn two_identical_comments_at_once_are_posted_once() {
+    let shop = Shop::new();
+    shop.always("GET issues/7/comments", recorded("issues/comments-none"))
+        .always("POST issues/7/comments", recorded("issues/comment-on-pull"));
+    let post = || {
+        let arguments = json!({ "repository": SHOP, "number": 7, "body": "Build passed" });
+        shop.try_call("forgejo_issue_comment", arguments)
+    };
+    let (first, second) = tokio::join!(post(), post());
+    assert_eq!(first.unwrap()["posted"], true);
+    assert_eq!(second.unwrap_err().kind, FailureKind::Refused);
+    let requests = shop.forge.requests();
+    let posts = requests.iter().filter(|it| it.line().starts_with("POST"));
+    assert_eq!(posts.count(), 1);
+}

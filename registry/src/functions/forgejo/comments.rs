@@ -1,15 +1,18 @@
 //! The conversation on an issue or pull request.
 
-use forgeline_sdk::ErrorKind;
+use std::sync::{Mutex, PoisonError};
+
+use forgeline_sdk::{ErrorKind, redact::url_passwords};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{foresight, lookup, wire};
+use super::{excerpt::fitting, foresight, lookup, wire};
 use crate::{
+    answer::digest,
     context::Context,
     expanded::arguments::{ForgejoIssueComment, ForgejoIssueComments},
-    failure::Result,
+    failure::{Failure, Result},
     input::Repository,
 };
 
@@ -25,6 +28,8 @@ struct Comment {
     author: String,
     created_at: String,
     edited_at: Option<String>,
+    /// Such as `1 of 3`, for a comment too long for one answer.
+    part: Option<String>,
     body: String,
 }
 
@@ -54,20 +59,71 @@ async fn all(cx: &Context<'_>, name: &Repository, number: i64) -> Result<Vec<wir
 pub(crate) async fn list(cx: &Context<'_>, given: ForgejoIssueComments) -> Result<Comments> {
     let all = all(cx, &given.repository, given.number).await?;
     cx.total(all.len() as u64);
-    let listed = |comment: wire::Comment| Comment {
+    let parts = all
+        .iter()
+        .flat_map(|comment| in_parts(comment, cx.bound / 2));
+    Ok(Comments {
+        comments: parts.collect(),
+    })
+}
+
+fn in_parts(comment: &wire::Comment, room: usize) -> Vec<Comment> {
+    // A URL that is cut would hide its password from the mask.
+    let body = url_passwords(&comment.body);
+    let (mut rest, mut texts) = (&*body, Vec::new());
+    while texts.is_empty() || !rest.is_empty() {
+        let text = fitting(rest, room);
+        rest = &rest[text.len()..];
+        texts.push(text);
+    }
+    let part = |(number, text): (usize, &&str)| Comment {
         id: comment.id,
         author: comment.author.name(),
-        edited_at: Some(comment.updated_at).filter(|time| *time != comment.created_at),
-        created_at: comment.created_at,
-        body: comment.body,
+        created_at: comment.created_at.clone(),
+        edited_at: Some(comment.updated_at.clone()).filter(|time| *time != comment.created_at),
+        part: (texts.len() > 1).then(|| format!("{number} of {}", texts.len())),
+        body: (*text).to_owned(),
     };
-    Ok(Comments {
-        comments: all.into_iter().map(listed).collect(),
-    })
+    (1..).zip(&texts).map(part).collect()
+}
+
+/// Held from the look for an identical comment until the post, so that a retry cannot slip between.
+struct Posting(String);
+
+static POSTING: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+impl Posting {
+    fn begin(cx: &Context<'_>, given: &ForgejoIssueComment) -> Result<Self> {
+        let key = json!([
+            cx.forgejo()?.connection().base_url(),
+            cx.caller.login,
+            given.repository.to_string().to_lowercase(),
+            given.number,
+            digest(given.body.trim().as_bytes())
+        ]);
+        let key = key.to_string();
+        let mut posting = POSTING.lock().unwrap_or_else(PoisonError::into_inner);
+        if posting.contains(&key) {
+            return Err(Failure::refused(
+                "Another call is posting the same comment now, so nothing was sent. Call again to get it.",
+            ));
+        }
+        posting.push(key.clone());
+        Ok(Self(key))
+    }
+}
+
+impl Drop for Posting {
+    fn drop(&mut self) {
+        let mut posting = POSTING.lock().unwrap_or_else(PoisonError::into_inner);
+        posting.retain(|key| *key != self.0);
+    }
 }
 
 pub(crate) async fn post(cx: &Context<'_>, given: ForgejoIssueComment) -> Result<Posted> {
     let (name, number) = (&given.repository, given.number);
+    let is_guarded = !given.repeat && !cx.is_dry_run();
+    let _posting = is_guarded.then(|| Posting::begin(cx, &given)).transpose()?;
     let mut same = all(cx, name, number).await?;
     same.retain(|comment| comment.body.trim().lines().eq(given.body.trim().lines()));
     if !given.repeat
