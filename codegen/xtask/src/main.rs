@@ -75,7 +75,14 @@ fn print(report: &Report) -> Result<ExitCode> {
 
 /// The tests that fail on a stale file have `fresh` in their names, and rewrite it on request.
 fn refresh(checkout: &Path) -> Result<()> {
+    // `cargo run` sets these. Build scripts watch them, so with them most crates would compile again.
+    let inherited = std::env::vars_os().filter(|(name, _)| {
+        let name = name.to_string_lossy();
+        !name.starts_with("CARGO_PKG_") && !name.starts_with("CARGO_MANIFEST_")
+    });
     let status = process::Command::new(env!("CARGO"))
+        .env_clear()
+        .envs(inherited)
         .args(["test", "--workspace", "fresh"])
         .env("FORGELINE_REFRESH", "1")
         .current_dir(checkout)

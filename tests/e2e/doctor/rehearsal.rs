@@ -93,7 +93,12 @@ fn copy_of_checkout() -> TempDir {
 /// Builds over this test's own compiled dependencies, so that only forgeline's crates compile.
 fn rebuild(copy: &Path) -> PathBuf {
     let build_directory = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    // Build scripts watch the variables that describe this test's package.
+    let is_of_package =
+        |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
     let output = Command::new(env!("CARGO"))
+        .env_clear()
+        .envs(std::env::vars().filter(|(name, _)| !is_of_package(name)))
         .args([
             "build",
             "--locked",
