@@ -1,5 +1,7 @@
 //! `forgeline check-config`.
 
+use std::path::Path;
+
 use clap::Command;
 
 use super::{Exit, exit};
@@ -40,6 +42,13 @@ pub fn run() -> Result<(), Exit> {
         .iter()
         .for_each(|warning| exit::warn(warning));
 
+    let log_folder = loaded.settings.log_file.as_deref().and_then(Path::parent);
+    if let Some(folder) = log_folder.filter(|folder| !Path::new(".").join(folder).is_dir()) {
+        let folder = folder.display();
+        return Err(Exit::usage(format!(
+            "LOG_FILE: there is no folder {folder}"
+        )));
+    }
     let app = App::new(loaded.settings)?;
     Accounts::check(&app).map_err(Exit::failure)?;
     Tls::load(&app.settings).map(drop).map_err(Exit::failure)

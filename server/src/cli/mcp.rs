@@ -30,6 +30,11 @@ pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
     let settings = super::start_log(super::log_file_beside_stdout)?;
     let version = env!("CARGO_PKG_VERSION");
     if let Identity::Credential(source) = identity {
+        if !settings.tools.is_default() {
+            return Err(Exit::usage(
+                "TOOLS would not limit a credential, whose tools are those of its server; unset it, or set it there",
+            ));
+        }
         let endpoint = Relay::endpoint(&settings)?;
         let relay = Relay::new(endpoint.clone(), identity::credential(source)?)?;
         tracing::info!(%endpoint, version, "relaying on stdio");

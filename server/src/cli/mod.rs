@@ -17,6 +17,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{ArgMatches, Command};
 
 pub use exit::{Exit, Status};
@@ -72,7 +73,7 @@ async fn run(matches: &ArgMatches) -> Result<(), Exit> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let matches = command().get_matches();
+    let matches = (command().try_get_matches()).unwrap_or_else(|error| briefly(error).exit());
     let outcome = tokio::runtime::Runtime::new()
         .map_err(Exit::failure)
         .and_then(|runtime| {
@@ -82,6 +83,18 @@ pub fn main() -> ExitCode {
         });
     logging::flush();
     outcome.map_or_else(Exit::report, |()| ExitCode::SUCCESS)
+}
+
+/// Most tools begin alike, so clap suggests dozens for a misspelt one, with the likeliest last.
+fn briefly(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::Strings(names)) = error.get(ContextKind::SuggestedSubcommand) {
+        let likeliest = names.iter().rev().take(3).cloned().collect();
+        error.insert(
+            ContextKind::SuggestedSubcommand,
+            ContextValue::Strings(likeliest),
+        );
+    }
+    error
 }
 
 /// The settings for a command that a person runs, who is told on standard error what was passed over.

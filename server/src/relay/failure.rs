@@ -119,10 +119,14 @@ impl Relay {
 
     fn unreachable(&self, error: &(dyn Error + 'static)) -> Failure {
         let cause = std::iter::successors(Some(error), |&error| error.source()).last();
+        let cause = cause.unwrap_or(error).to_string();
+        let fix = match cause.contains("certificate") {
+            true => "For a private CA, name its certificate in SSL_CERT_FILE",
+            false => "Check FORGELINE_URL",
+        };
         Failure::unavailable(format!(
-            "{} cannot be reached: {}. Check FORGELINE_URL.",
-            self.endpoint,
-            cause.unwrap_or(error)
+            "{} cannot be reached: {cause}. {fix}.",
+            self.endpoint
         ))
     }
 

@@ -13,6 +13,8 @@ pub(super) struct Contents {
     pub entries: IndexMap<String, Value>,
     /// Those of the documents after the first, which do not count.
     pub later: Vec<(String, Value)>,
+    /// The keys that were left out.
+    pub unset: Vec<String>,
 }
 
 pub(super) fn read(path: &Path) -> Result<Contents, String> {
@@ -41,6 +43,8 @@ pub(super) fn read(path: &Path) -> Result<Contents, String> {
                 return Err(format!("CONFIG_FILE: {name} is not valid YAML: {problem}"));
             }
         };
+        let unset = entries.iter().filter(|(_, value)| value.is_null());
+        contents.unset.extend(unset.map(|(key, _)| key.clone()));
         entries.retain(|_, value| !value.is_null());
         match contents.entries.is_empty() {
             true => contents.entries.extend(entries),
@@ -61,7 +65,7 @@ fn describe(error: &serde_saphyr::Error) -> String {
 /// A value as the text that its variable would hold.
 pub(super) fn as_text(value: &Value, separator: Option<&str>) -> Result<String, String> {
     let items: Vec<String> = match (value, separator) {
-        (Value::Array(items), Some(_)) => items.iter().map(scalar).collect::<Result<_, _>>()?,
+        (Value::Array(items), Some(_)) => items.iter().map(list_item).collect::<Result<_, _>>()?,
         (Value::Object(entries), Some(_)) => entries
             .iter()
             .map(|(name, value)| Ok(format!("{name}: {}", scalar(value)?)))
@@ -73,6 +77,15 @@ pub(super) fn as_text(value: &Value, separator: Option<&str>) -> Result<String, 
         .filter(|separator| *separator == "\n")
         .unwrap_or_default();
     Ok(items.join(separator.unwrap_or_default()) + end)
+}
+
+fn list_item(item: &Value) -> Result<String, String> {
+    match item.as_object().and_then(|map| map.keys().next()) {
+        Some(key) => Err(format!(
+            "the item that begins \"{key}:\" is read as a map; drop the space after the colon, or put the item in quotes"
+        )),
+        None => scalar(item),
+    }
 }
 
 fn scalar(value: &Value) -> Result<String, String> {

@@ -5,6 +5,7 @@ mod duration;
 mod file;
 #[cfg(test)]
 mod manual;
+mod near_misses;
 mod spelling;
 mod table;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
+use forgeline_registry::TOOLS;
 use indexmap::IndexMap;
 
 pub use addresses::{BaseUrl, DatabaseUrl, HostPattern, ListenAddress, OriginPattern, UrlPath};
@@ -96,13 +98,11 @@ impl Settings {
             .collect();
         let text_of = |key: &str| chosen.get(key).map(|(text, _)| text.as_str());
         sources.report_unknown_names(text_of, &mut findings);
+        sources.report_lost_file(&mut findings);
+        sources.report_empty_guards(text_of, &mut findings);
 
         let mut settings = Self::parse(text_of).map_err(SettingsError)?;
         settings.reconcile(&mut findings);
-        if sources.file.entries.get("tools") == Some(&serde_json::json!([])) {
-            let finding = "tools in the file is an empty list, which would give the default tools; name some, or leave it out";
-            findings.add(true, finding.to_owned());
-        }
         if !findings.errors.is_empty() {
             findings.errors.append(&mut findings.warnings);
             return Err(SettingsError(findings.errors.join("\n")));
@@ -124,8 +124,29 @@ impl Settings {
             let finding = "TLS_CERT_FILE and TLS_KEY_FILE go together; set both or neither";
             findings.add(true, finding.to_owned());
         }
-        let taken = [self.mcp_endpoint_path.as_str(), "/healthz", "/readyz"];
-        if let Some(path) = (self.metrics_path).take_if(|path| taken.contains(&path.as_str())) {
+        let is_probe = |path: &UrlPath| ["/healthz", "/readyz"].contains(&path.as_str());
+        let is_taken = |path: &UrlPath| {
+            let is_on_page = path.as_str().split('/').nth(1) == Some("account");
+            is_probe(path) || (is_on_page && self.account_database_url.is_some())
+        };
+        if is_probe(&self.mcp_endpoint_path) {
+            let path = self.mcp_endpoint_path.as_str();
+            findings.add(
+                true,
+                format!("MCP_ENDPOINT_PATH: {path} has another use; try /mcp"),
+            );
+        }
+        if !TOOLS
+            .iter()
+            .any(|tool| tool.tier <= self.toolset && self.tools.admits(tool))
+        {
+            let finding = format!("TOOLS names no tool that TOOLSET={} allows", self.toolset);
+            findings.warnings.push(finding);
+        }
+        let endpoint = self.mcp_endpoint_path.as_str();
+        if let Some(path) =
+            (self.metrics_path).take_if(|path| is_taken(path) || path.as_str() == endpoint)
+        {
             let path = path.as_str();
             findings.add(
                 false,
@@ -205,63 +226,5 @@ impl Sources {
                 source: Source::Default,
             },
         )
-    }
-
-    fn report_unknown_names<'a>(
-        &self,
-        text_of: impl Fn(&str) -> Option<&'a str>,
-        findings: &mut Findings,
-    ) {
-        let would_narrow = |meant: &Definition, text: &str| {
-            meant.mistake == Mistake::Guards
-                && text != meant.default
-                && Some(text) != text_of(meant.key)
-        };
-        const WHY: &str = " It limits access, so it cannot be passed over.";
-
-        let guard_in = |meant: &Definition, value| {
-            let text = file::as_text(value, meant.separator);
-            let stops = text.is_ok_and(|text| would_narrow(meant, &text));
-            (stops, if stops { WHY } else { "" })
-        };
-        let mut misplaced = Vec::new();
-        for (key, value) in &self.file.entries {
-            let unknown = format!("{key:?} in the file is not a setting");
-            match spelling::for_key(key) {
-                Some(meant) if meant.key == key => continue,
-                Some(meant) => {
-                    let (stops, why) = guard_in(meant, value);
-                    let finding = format!("{unknown}; did you mean {:?}?{why}", meant.key);
-                    findings.add(stops, finding);
-                }
-                None => findings.add(false, unknown),
-            }
-            let nested = value.as_object().into_iter().flatten();
-            misplaced.extend(nested.map(|(inner, value)| (inner, value, format!("under {key:?}"))));
-        }
-        let later = self.file.later.iter();
-        misplaced.extend(later.map(|(key, value)| (key, value, "after a `---`".to_owned())));
-        for (key, value, place) in misplaced {
-            if let Some(meant) = TABLE.iter().find(|definition| definition.key == key) {
-                let (stops, why) = guard_in(meant, value);
-                let finding =
-                    format!("{key:?} in the file is {place}, where it has no effect.{why}");
-                findings.add(stops, finding);
-            }
-        }
-        for (name, text) in &self.environment {
-            // A value that would not suit the setting shows that the variable is another program's.
-            let meant = spelling::for_variable(name).filter(|meant| (meant.check)(text).is_ok());
-            if let Some(meant) = meant.filter(|meant| meant.variable() != *name) {
-                let stops = would_narrow(meant, text);
-                let (variable, why) = (meant.variable(), if stops { WHY } else { "" });
-                findings.add(
-                    stops,
-                    format!(
-                        "{name} in the environment is not a setting; did you mean {variable}?{why}"
-                    ),
-                );
-            }
-        }
     }
 }

@@ -130,7 +130,23 @@ fn no_near_miss_loses_a_limit() {
     assert!(refusal("", &[("FORGELINE_TOOLSET", "readonly")]).contains("did you mean TOOLSET"));
     assert!(refusal("policies: [\"pipeline:a=readonly\"]", &[]).contains("\"policy\""));
     assert!(refusal("tools: []", &[]).contains("empty list"));
+    for (name, value, meant) in [
+        ("GOCD_MCP_TOOLSET", "readonly", "TOOLSET"),
+        ("MCP_TOOLSET", "readonly", "TOOLSET"),
+        ("LISTEN_ADDRESS", "127.0.0.1:1", "LISTEN_ADDR"),
+        ("TOOLS", " , ", "empty list"),
+    ] {
+        assert!(refusal("", &[(name, value)]).contains(meant), "{name}");
+    }
+    assert!(refusal("log_level:\n  toolset: readonly", &[]).contains("under"));
+    assert!(refusal("tls:\n  cert_file: a", &[]).contains("\"tls_cert_file\""));
+    assert!(refusal("policy:\n  - pipeline: a=readonly", &[]).contains("drop the space"));
+    assert!(warning("toolset:", &[]).contains("no value"));
+    let lost = |name| Settings::load_from([(name, "forgeline.yaml")]);
+    assert!(lost("FORGELINE_CONFIG").is_err());
+    assert!(lost("config_file").unwrap().warnings[0].contains("CONFIG_FILE"));
     let others = [
+        ("GOCD_TLS_CERT_FILE", "agent.pem"),
         ("FORGELINE_URL", "https://a.test"),
         ("FORGELINE_API_TOKEN", "x"),
     ];
@@ -143,6 +159,10 @@ fn a_value_that_would_break_the_server_is_passed_over() {
     assert_eq!(loaded.settings.metrics_path, None);
     assert_eq!(loaded.settings.max_answer_chars, AnswerChars(30_000));
     assert_eq!(loaded.warnings.len(), 2);
+    assert!(refusal("mcp_endpoint_path: /healthz", &[]).contains("another use"));
+    let page = [("ACCOUNT_DATABASE_URL", "sqlite://a.db")];
+    assert_eq!(settings("metrics_path: /account", &page).metrics_path, None);
+    assert!(warning("toolset: readonly\ntools: delete_pipeline", &[]).contains("names no tool"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use clap::ArgMatches;
 use forgeline_registry::model::{Format, Input, Kind, Tool};
 use serde_json::{Map, Value, json};
 
-use super::commands::{ARGUMENTS, file_id, long_name, pair_fields, takes_file};
+use super::commands::{ARGUMENTS, file_id, long_name, option_id, pair_fields, takes_file};
 use super::files::{Files, without_bom};
 use crate::cli::{Exit, flags};
 
@@ -68,16 +68,21 @@ fn from_words(
     matches: &ArgMatches,
     files: &mut Files,
 ) -> Result<Option<Value>, String> {
-    let word = || matches.get_one::<String>(input.name);
+    let by_name = option_id(input);
+    let id = match matches.try_contains_id(&by_name) {
+        Ok(true) => &by_name,
+        _ => input.name,
+    };
+    let word = || matches.get_one::<String>(id);
     Ok(match &input.kind {
         Kind::Text { .. } => word().map(|text| json!(text)),
-        Kind::Integer { .. } => matches.get_one::<i64>(input.name).map(|whole| json!(whole)),
-        Kind::Boolean => matches.get_one::<bool>(input.name).map(|flag| json!(flag)),
+        Kind::Integer { .. } => matches.get_one::<i64>(id).map(|whole| json!(whole)),
+        Kind::Boolean => matches.get_one::<bool>(id).map(|flag| json!(flag)),
         Kind::Object | Kind::Record(_) => word()
             .map(|word| structure(&input.kind, word, files))
             .transpose()?,
         Kind::List(item) => matches
-            .get_many::<String>(input.name)
+            .get_many::<String>(id)
             .map(|words| list(item, words, files))
             .transpose()?,
     })

@@ -101,6 +101,10 @@ fn command(tool: &'static Tool, name: &'static str, positional: &[&str]) -> Comm
         all_required &= input.required;
         let required = all_required && !takes_file(&input.kind);
         command = command.arg(argument(tool, input).required(required));
+        if !required {
+            let by_name = option(tool, input, true).id(option_id(input));
+            command = command.arg(by_name.conflicts_with(input.name).hide(true));
+        }
     }
     for input in tool.all_inputs() {
         if !positional.contains(&input.name) {
@@ -121,6 +125,11 @@ fn command(tool: &'static Tool, name: &'static str, positional: &[&str]) -> Comm
 
 pub fn long_name(name: &str) -> String {
     name.replace('_', "-")
+}
+
+/// An optional word of a short form can also be given as an option.
+pub fn option_id(input: &Input) -> String {
+    format!("--{}", input.name)
 }
 
 pub fn file_id(input: &Input) -> String {
@@ -154,7 +163,7 @@ fn option(tool: &Tool, input: &'static Input, beside_positionals: bool) -> Arg {
     if input.name.contains('_') {
         option = option.alias(input.name);
     }
-    if input.required {
+    if input.required && !(beside_positionals && tool.shell.positional.contains(&input.name)) {
         let file = takes_file(&input.kind).then(|| file_id(input));
         option = option.required_unless_present_any(file.into_iter().chain([ARGUMENTS.into()]));
     }

@@ -159,7 +159,9 @@ fn secret_from_stdin(prompt: &str) -> Result<String, Exit> {
         true => terminal
             .write_str(&format!("{prompt}: "))
             .and_then(|()| terminal.read_secure_line()),
-        false => read_text(io::stdin(), MAX_TOKEN_BYTES),
+        // A password manager prints its notes below the secret.
+        false => read_text(io::stdin(), MAX_TOKEN_BYTES)
+            .map(|text| text.trim().lines().next().unwrap_or_default().to_owned()),
     };
     secret.map_err(|error| Exit::usage(format!("cannot read a token from standard input: {error}")))
 }

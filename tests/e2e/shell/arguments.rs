@@ -94,3 +94,16 @@ async fn a_mistake_names_its_option_and_sends_nothing() {
     }
     assert!(world.gocd.requests().is_empty() && world.forgejo.requests().is_empty());
 }
+
+#[tokio::test]
+async fn an_optional_word_can_be_an_option_and_a_misspelt_tool_gets_few_suggestions() {
+    let world = Incidents::start();
+    let by_name = world.launch.run(&["wait", "shop-build", "--counter", "2"]);
+    assert_eq!(answer(by_name.await)["counter"], 2);
+    let misspelt = world.launch.run(&["call", "forgejo_pr_veiw"]).await;
+    assert!(
+        misspelt.stderr.contains("exist: 'forgejo_pr_view', "),
+        "{misspelt:?}"
+    );
+    assert_eq!(misspelt.stderr.matches("'forgejo_").count(), 4);
+}

@@ -54,7 +54,7 @@ async fn a_token_is_asked_for_at_a_terminal() {
     let mut terminal = Terminal::open(&world.launch, 100, "forgeline whoami --token-stdin");
     terminal.wait_for("GoCD token: ").await;
     let keys = format!("{}\n", world.gocd.token("viewer"));
-    let screen = terminal.press(&keys).await.end().await;
+    let screen = terminal.press_until(&keys, "login").await.end().await;
     assert!(screen.line_with("login").ends_with("login viewer"));
 }
 

@@ -138,6 +138,8 @@ async fn mcp_relays_tools_resources_and_prompts_until_the_credential_ends() {
     for lifecycle in [ClientLifecycleMode::Initialize, modern] {
         let issued = Issued::in_world(&world, "admin").await;
         let direct = issued.server.client(&issued.credential.secret).await;
+        let narrowed = issued.client().env("TOOLS", "whoami");
+        assert_fails(narrowed.run(&["mcp"]).await, 2, "TOOLS would not limit");
         let (relayed, log) = issued.client().stdio_with(lifecycle).await;
 
         let instructions = relayed.peer_info().unwrap().instructions.clone();

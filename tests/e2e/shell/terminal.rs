@@ -1,6 +1,7 @@
 //! A real pseudo-terminal around the binary, made by util-linux's `script`.
 
 use std::process::Stdio;
+use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
@@ -59,6 +60,23 @@ impl Terminal {
         let keyboard = self.child.stdin.as_mut().unwrap();
         keyboard.write_all(keys.as_bytes()).await.unwrap();
         self
+    }
+
+    /// Keys that arrive between a prompt and the turning off of the echo are discarded.
+    pub async fn press_until(&mut self, keys: &str, text: &str) -> &mut Self {
+        const PAUSE: Duration = Duration::from_secs(1);
+        for _ in 0..PATIENCE.as_secs() {
+            // The command may have ended since the last look.
+            let keyboard = self.child.stdin.as_mut().unwrap();
+            keyboard.write_all(keys.as_bytes()).await.ok();
+            if tokio::time::timeout(PAUSE, self.wait_for(text))
+                .await
+                .is_ok()
+            {
+                return self;
+            }
+        }
+        panic!("no {text:?} in:\n{}", self.text());
     }
 
     pub async fn end(&mut self) -> Screen {

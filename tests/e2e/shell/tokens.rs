@@ -8,7 +8,10 @@ use crate::harness::{Launch, PATIENCE};
 #[tokio::test]
 async fn a_token_on_standard_input_goes_to_the_commands_service_alone() {
     let world = Incidents::start();
-    let token = format!("\u{feff}{}\r\n", world.gocd.token("viewer"));
+    let token = format!(
+        "\u{feff}{}\r\nlogin: viewer\r\n",
+        world.gocd.token("viewer")
+    );
     let output = world
         .launch
         .run_with_input(&["whoami", "--token-stdin"], &token);
