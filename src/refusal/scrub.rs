@@ -13,6 +13,7 @@ const SHORTEST_PASSWORD: usize = 4;
 /// Knows the secrets that one request carried, which its answer might quote.
 pub(crate) struct Scrubber<'a> {
     secrets: Vec<&'a str>,
+    sent: Option<&'a Value>,
 }
 
 impl<'a> Scrubber<'a> {
@@ -28,12 +29,12 @@ impl<'a> Scrubber<'a> {
         }
         // Longest first, or masking one secret could leave the rest of another.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self { secrets }
+        Self { secrets, sent }
     }
 
     /// One line of at most `limit` characters and an ellipsis, without secrets.
     pub(crate) fn scrub(&self, text: &str, limit: usize) -> String {
-        let mut text = without_quoted_json(text);
+        let mut text = without_quoted_json(text, self.sent);
         for secret in &self.secrets {
             text = text.replace(secret, MASK);
         }
@@ -51,12 +52,28 @@ impl<'a> Scrubber<'a> {
 }
 
 /// GoCD quotes the JSON around a missing or mistyped property as it was sent, passwords and all.
-fn without_quoted_json(text: &str) -> String {
+fn without_quoted_json(text: &str, sent: Option<&Value>) -> String {
     let Some((before, quoted)) = text.split_once("`{\"") else {
         return text.to_owned();
     };
-    let after = quoted.rsplit_once("}`").map_or("", |(_, after)| after);
-    format!("{before}`{{…}}`{after}")
+    let (inside, after) = quoted.rsplit_once("}`").unwrap_or_default();
+    let part = serde_json::from_str(&format!("{{\"{inside}}}")).ok();
+    let path = sent.zip(part).and_then(|(sent, part)| path_to(&part, sent));
+    match path.as_deref().map(|path| path.trim_start_matches('.')) {
+        None | Some("") => format!("{before}`{{…}}`{after}"),
+        Some(path) => format!("{before}at `{path}`{after}"),
+    }
+}
+
+fn path_to(part: &Value, whole: &Value) -> Option<String> {
+    match whole {
+        _ if whole == part => Some(String::new()),
+        Value::Array(items) => (items.iter().enumerate())
+            .find_map(|(index, item)| Some(format!("[{index}]{}", path_to(part, item)?))),
+        Value::Object(fields) => (fields.iter())
+            .find_map(|(key, field)| Some(format!(".{key}{}", path_to(part, field)?))),
+        _ => None,
+    }
 }
 
 fn collect_secrets<'a>(value: &'a Value, secrets: &mut Vec<&'a str>) {

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use tokio::time::Instant;
 
 use super::Session;
+use crate::connection::LARGE;
 use crate::refusal::Scrubber;
 use crate::{ByteStream, Error, ErrorKind, Operation};
 
@@ -83,21 +84,25 @@ impl Call {
         if announced > limit {
             return Err(self.too_large(limit));
         }
+        let spares = &self.session.connection.0.spares;
         let whole = self.within(async {
             let mut body = Vec::new();
             while let Some(chunk) = response.chunk().await? {
                 if chunk.len() > limit - body.len() {
                     return Ok(None);
                 }
-                if body.is_empty() {
-                    if chunk.len() == announced {
-                        return Ok(Some(chunk));
-                    }
-                    body.reserve(announced.min(LARGEST_RESERVATION));
+                if body.is_empty() && chunk.len() == announced {
+                    return Ok(Some(chunk));
                 }
+                let size = (body.len() + chunk.len()).max(announced.min(LARGEST_RESERVATION));
+                if size >= LARGE && body.capacity() < LARGE {
+                    let start = std::mem::replace(&mut body, spares.take());
+                    body.extend_from_slice(&start);
+                }
+                body.reserve(size - body.len());
                 body.extend_from_slice(&chunk);
             }
-            Ok(Some(body.into()))
+            Ok(Some(spares.lend(body)))
         });
         whole.await?.ok_or_else(|| self.too_large(limit))
     }

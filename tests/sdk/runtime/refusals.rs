@@ -295,3 +295,19 @@ async fn a_huge_key_is_cut_from_a_field_s_path() {
     let error = status(&gocd).await.unwrap_err();
     assert!(error.field_errors()[0].path.ends_with("k[0]."));
 }
+
+#[tokio::test]
+async fn a_missing_property_is_given_with_its_place() {
+    let id = "gocd/25.4.0/pipeline-config/create-approval-without-authorization";
+    let sent = &recordings::find(id).request.body.json;
+    let (_replay, gocd) = gocd_answering(Reply::recorded(id));
+    let request = gocd
+        .create_pipeline_config_raw()
+        .body(sent.clone().unwrap());
+    let error = request.send().await.unwrap_err().to_string();
+    assert!(
+        error
+            .contains("at `pipeline.stages[0].approval` does not contain property 'authorization'"),
+        "{error}"
+    );
+}

@@ -8,6 +8,7 @@ use super::{Call, Verdict, Work, as_gocd_sends, recorded, require};
 
 const DASHBOARD: &str = "/go/api/dashboard";
 const INDEX: &str = "/go/api/internal/pipeline_groups";
+const CONNECTIONS: usize = 4;
 const GROUP_SIZE: usize = 20;
 
 fn name(index: usize) -> String {
@@ -51,10 +52,10 @@ pub fn work(count: usize) -> Work {
     let json = |body| get(([("content-type", "application/json")], body));
     Work {
         title: format!(
-            "`list_pipelines`, {count} pipelines ({:.1} MB)",
+            "`list_pipelines`, {count} pipelines ({:.1} MB), {CONNECTIONS} connections",
             bytes as f64 / 1e6
         ),
-        connections: 1,
+        connections: CONNECTIONS,
         uses_forge: false,
         routes: Router::new()
             .route(DASHBOARD, json(dashboard))
