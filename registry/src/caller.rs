@@ -46,25 +46,33 @@ impl Caller {
             Service::Forgejo => !matches!(self.forgejo, Link::Absent),
         }
     }
-}
 
-impl<C> Link<C> {
-    pub(crate) fn client(&self, service: Service) -> Result<&C> {
-        match self {
-            Self::Ready(client) => Ok(client),
-            Self::Failed { kind, message } => Err(Failure::new(*kind, message)),
-            Self::Absent => Err(Failure::refused(how_to_connect(service))),
+    pub(crate) fn gocd(&self) -> Result<&gocd::Client> {
+        self.client(&self.gocd, Service::Gocd)
+    }
+
+    pub(crate) fn forgejo(&self) -> Result<&forgejo::Client> {
+        self.client(&self.forgejo, Service::Forgejo)
+    }
+
+    fn client<'a, C>(&self, link: &'a Link<C>, service: Service) -> Result<&'a C> {
+        match link {
+            Link::Ready(client) => Ok(client),
+            Link::Failed { kind, message } => Err(Failure::new(*kind, message)),
+            Link::Absent => Err(Failure::refused(self.how_to_connect(service))),
         }
     }
-}
 
-pub(crate) fn how_to_connect(service: Service) -> &'static str {
-    match service {
-        Service::Gocd => {
-            "GoCD is not connected: it takes GOCD_BASE_URL and a GoCD token (the bearer token, or GOCD_TOKEN)."
-        }
-        Service::Forgejo => {
-            "Forgejo is not connected: it takes FORGEJO_BASE_URL and a Forgejo token (the X-Forgejo-Token header, or FORGEJO_TOKEN)."
-        }
+    pub(crate) fn how_to_connect(&self, service: Service) -> String {
+        let takes = match service {
+            _ if self.credential_id.is_some() => {
+                "a credential from a session that was signed in with a token for it"
+            }
+            Service::Gocd => "GOCD_BASE_URL and a GoCD token (the bearer token, or GOCD_TOKEN)",
+            Service::Forgejo => {
+                "FORGEJO_BASE_URL and a Forgejo token (the X-Forgejo-Token header, or FORGEJO_TOKEN)"
+            }
+        };
+        format!("{service} is not connected: it takes {takes}.")
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use forgeline_sdk::{Scope, Service, forgejo, gocd};
+use forgeline_sdk::{Scope, forgejo, gocd};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -86,13 +86,13 @@ impl<'a> Context<'a> {
 
     /// The caller's GoCD client, held to the operations that the entry lists.
     pub fn gocd(&self) -> Result<&gocd::Client> {
-        let client = self.caller.gocd.client(Service::Gocd)?;
+        let client = self.caller.gocd()?;
         Ok(self.gocd.get_or_init(|| client.scoped(self.scope.clone())))
     }
 
     /// The caller's Forgejo client, held to the operations that the entry lists.
     pub fn forgejo(&self) -> Result<&forgejo::Client> {
-        let client = self.caller.forgejo.client(Service::Forgejo)?;
+        let client = self.caller.forgejo()?;
         Ok(self
             .forgejo
             .get_or_init(|| client.scoped(self.scope.clone())))

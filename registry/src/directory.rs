@@ -1,22 +1,29 @@
 //! Look-ups that the registry makes for itself, with the caller's token: for the policy, for
-//! completion, and for naming what a misspelt pipeline is near.
+//! completion, and for saying which of a call's names was not found.
 
 use std::sync::Arc;
 
-use forgeline_sdk::{Scope, Service, gocd};
+use forgeline_sdk::{ErrorKind, Scope, gocd};
+use serde_json::Value;
 
 use crate::{
     Caller,
     failure::{Failure, Result, did_you_mean},
 };
 
-const OPERATIONS: &[&str] = &["gocd.list_pipelines_by_group", "gocd.get_agent"];
+const OPERATIONS: &[&str] = &[
+    "gocd.list_pipelines_by_group",
+    "gocd.get_agent",
+    "forgejo.repo_get",
+    "forgejo.issue_get_issue",
+];
+
+fn scope() -> Arc<Scope> {
+    Arc::new(Scope::new(OPERATIONS, false))
+}
 
 fn client(caller: &Caller) -> Result<gocd::Client> {
-    Ok(caller
-        .gocd
-        .client(Service::Gocd)?
-        .scoped(Arc::new(Scope::new(OPERATIONS, false))))
+    Ok(caller.gocd()?.scoped(scope()))
 }
 
 /// Each pipeline that the caller can see, and its group.
@@ -62,4 +69,31 @@ pub(crate) async fn explain_missing(caller: &Caller, pipeline: &str, failure: Fa
     failure.and(format!(
         "There is no pipeline `{pipeline}` that you can see.{near}"
     ))
+}
+
+/// Forgejo's 404 is the same for a repository, a number, and an issue taken for a pull request.
+pub(crate) async fn missing_on_forge(
+    caller: &Caller,
+    repository: &str,
+    number: Option<i64>,
+    wants_pull: bool,
+) -> Option<String> {
+    let forge = caller.forgejo().ok()?.scoped(scope());
+    let (owner, name) = repository.split_once('/')?;
+    if let Err(error) = forge.repo_get().owner(owner).repo(name).send().await {
+        return (error.kind() == ErrorKind::NotFound)
+            .then(|| format!("There is no repository `{repository}` that this token can see."));
+    }
+    let number = number?;
+    let request = forge.issue_get_issue().owner(owner).repo(name);
+    match request.index(number).send().await {
+        Err(error) => (error.kind() == ErrorKind::NotFound).then(|| {
+            format!("`{repository}` has no issue or pull request {number} that this token can see.")
+        }),
+        Ok(reply) => {
+            let issue: Value = reply.json().await.ok()?;
+            (wants_pull && issue["pull_request"].is_null())
+                .then(|| format!("{repository}#{number} is an issue, not a pull request."))
+        }
+    }
 }

@@ -182,6 +182,12 @@ fn check_fits(kind: TargetKind, pattern: &str) -> Result<(), String> {
         !part.is_empty() && part.chars().all(fits)
     };
     match kind {
+        _ if pattern.contains(".*") => Err(
+            "a pattern is a glob, not a regular expression; write `*` for any text, or `[.]*` for a dot and any text".to_owned(),
+        ),
+        _ if pattern.replace("[!", "").contains('!') => Err(
+            "a pattern cannot be negated; limit `*`, and give the exception a rule of its own".to_owned(),
+        ),
         TargetKind::Pipeline | TargetKind::Group if !is_name(pattern) => Err(
             "a name has only letters, digits, `-`, `_` and `.`; use `*` for any text".to_owned(),
         ),

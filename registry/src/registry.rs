@@ -9,7 +9,6 @@ use serde_json::{Map, Value};
 use crate::{
     CallObserver, Caller, Policy, Selection, TOOLS, Tier,
     call::Confirmations,
-    caller::how_to_connect,
     failure::{Failure, Result, clipped, did_you_mean},
     model::Tool,
     schema,
@@ -77,7 +76,7 @@ impl Options {
         } else if caller.credential_id.is_some() && !tool.delegable {
             format!("`{name}` is closed to read-only credentials; call it with your own token.")
         } else if let Some(service) = tool.needs.iter().find(|service| !connected(**service)) {
-            format!("`{name}` cannot run. {}", how_to_connect(*service))
+            format!("`{name}` cannot run. {}", caller.how_to_connect(*service))
         } else {
             return Ok(());
         };

@@ -74,6 +74,11 @@
   at: parameters.filepath
   add: {x-file-path: true}
 
+- why: So does the start of a ref's name.
+  operations: [repo_list_git_refs]
+  at: parameters.ref
+  add: {x-file-path: true}
+
 - why: Raw files can be read in part.
   operations: [repo_get_raw_file, repo_get_raw_file_or_lfs]
   at: parameters

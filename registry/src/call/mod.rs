@@ -7,7 +7,7 @@ mod record;
 
 use std::{panic::AssertUnwindSafe, pin::pin, sync::Arc};
 
-use forgeline_sdk::ErrorKind;
+use forgeline_sdk::{ErrorKind, Service};
 use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
@@ -133,11 +133,8 @@ impl Registry {
         record: &Record<'_>,
     ) -> Result<Value> {
         let result = match self.guarded(cx, given, consent, record).await {
-            Err(failure)
-                if failure.kind == FailureKind::NotFound
-                    && let Some(name) = named_pipeline(cx.tool, given) =>
-            {
-                Err(directory::explain_missing(cx.caller, name, failure).await)
+            Err(failure) if failure.kind == FailureKind::NotFound => {
+                Err(Box::pin(explain_missing(cx, given, failure)).await)
             }
             result => result,
         };
@@ -175,14 +172,24 @@ impl Registry {
     }
 }
 
-/// The pipeline that a call is about, unless it was given as a URL.
-fn named_pipeline<'a>(tool: &Tool, given: &'a Arguments) -> Option<&'a str> {
-    let input = tool
-        .inputs
-        .iter()
-        .find(|input| input.target == Some(TargetKind::Pipeline))?;
-    given
-        .get(input.name)?
-        .as_str()
-        .filter(|name| !name.contains('/'))
+async fn explain_missing(cx: &Context<'_>, given: &Arguments, failure: Failure) -> Failure {
+    let named = |kind| {
+        let mut inputs = cx.tool.inputs.iter();
+        let input = inputs.find(|input| input.target == Some(kind))?;
+        given.get(input.name)?.as_str()
+    };
+    // One with a slash is a locator or a URL.
+    if let Some(name) = named(TargetKind::Pipeline).filter(|name| !name.contains('/')) {
+        return directory::explain_missing(cx.caller, name, failure).await;
+    }
+    let is_forges_own = cx.tool.needs == [Service::Forgejo] && failure.came_from_read();
+    let Some(repository) = named(TargetKind::Repository).filter(|_| is_forges_own) else {
+        return failure;
+    };
+    let number = given.get("number").and_then(Value::as_i64);
+    let wants_pull = cx.tool.operations.iter().any(|it| it.contains("pull"));
+    match directory::missing_on_forge(cx.caller, repository, number, wants_pull).await {
+        Some(sentence) => failure.and(sentence),
+        None => failure,
+    }
 }

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::{
     change::{
-        Change, Difference, Moved, Reads, Run, RunBrief, between, built_from, live,
-        passed_every_stage,
+        Change, Difference, Moved, Reads, Run, RunBrief, between, built_from, despite,
+        lacks_only_undo, live, passed_every_stage,
     },
     named::{Named, after},
     question::{Next, counted, listed, offered},
@@ -42,7 +42,7 @@ pub(crate) struct Comparison {
 pub(crate) async fn compare(cx: &Context<'_>, given: CompareRuns) -> Result<Comparison> {
     let reads = Reads::new(cx);
     let named = Named::read(&reads, &given.name, given.to).await?;
-    let Named { place, preface } = named.having_run()?;
+    let Named { place, preface, .. } = named.having_run()?;
     let to = reads.run_or_latest(&place.pipeline, place.counter).await?;
     let to = to.ok_or_else(|| {
         Failure::not_found(format!(
@@ -87,6 +87,12 @@ pub(crate) async fn compare(cx: &Context<'_>, given: CompareRuns) -> Result<Comp
     };
     if let (Some(live), None) = (&from, chosen) {
         verdict += &other_runs(&recent, live, &to);
+    }
+    if let (None, Some(undo)) = (chosen, lacks_only_undo(&to)) {
+        verdict = format!(
+            "Run {} has passed every stage but {undo}, which reads like an undo. If it is one, this run is live, and going on would take it back. If not: {verdict}",
+            to.counter
+        );
     }
     let mut next = next(&to, &to_brief, from.as_ref(), &difference);
     if let (None, Some((run, gate))) = (chosen, last_through_gate(&recent, from.as_ref(), &to)) {
@@ -189,7 +195,9 @@ fn told(difference: &Difference, adds: &str, removes: &str) -> String {
 fn other_runs(recent: &[Run], live: &Run, to: &Run) -> String {
     let newer = || recent.iter().filter(|run| run.counter > live.counter);
     let state = |run: &Run| Standing::of(run, &Gates::default()).state;
-    let mut told = String::new();
+    let mut told = despite(live).map_or_else(String::new, |why| {
+        format!(" In run {}, {why}.", live.counter)
+    });
     if let Some(run) = newer().find(|run| passed_every_stage(run)) {
         told += &format!(
             " Run {} passed too, but the last stage of run {} ran after it, as in a rollback.",

@@ -12,6 +12,8 @@ pub(crate) struct Named {
     pub place: Locator,
     /// For a pull request or commit: how it leads to `place`. It starts the verdict.
     pub preface: Option<String>,
+    /// The first run with that change, if it failed and a later one got further.
+    pub failed_before: Option<i64>,
 }
 
 impl Named {
@@ -38,6 +40,7 @@ impl Named {
         Ok(Self {
             place: place.with_counter(counter)?,
             preface: None,
+            failed_before: None,
         })
     }
 

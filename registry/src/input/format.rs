@@ -46,7 +46,7 @@ pub(super) fn check(format: Format, text: String) -> Result<String, String> {
                 && text != ".";
             (
                 plain && !text.starts_with('-'),
-                "must be a branch, a tag or a commit's SHA",
+                r"must be a name in git: no space, `..` or any of \ ~ ^ ? * [, and no leading `-`",
             )
         }
         Format::Sha

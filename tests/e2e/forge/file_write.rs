@@ -65,6 +65,8 @@ async fn a_file_is_replaced_only_by_who_has_read_it() {
             write(branch, "nope", "lost", &read["sha"]),
             "does not exist",
         ),
+        (write("bot", "new", "lost", &none), "beside `bot/#1-größe`"),
+        (write("main/fix", "new", "lost", &none), "beside `main`"),
         (write("HEAD", "new", "lost", &none), "would be ambiguous"),
         (write(branch, "notes", "lost", &none), "is a directory"),
         (

@@ -201,11 +201,14 @@ async fn real_runners_reports_give_their_one_failed_test() {
     ] {
         let world = incidents();
         let report = std::fs::read(recordings::root().join(format!("reports/{runner}.xml")));
-        let path = "GET /go/files/shop-build/*/test/1/unit/reports/unit.xml";
-        world.gocd.always(path, Reply::bytes(200, report.unwrap()));
+        let report = report.unwrap();
+        for red in [3, 4] {
+            let path = format!("GET /go/files/shop-build/{red}/test/1/unit/reports/unit.xml");
+            world.gocd.always(&path, Reply::bytes(200, report.clone()));
+        }
         let job = json!({ "failed_tests": [{ "name": name, "message": message }] });
         assert_holds(
-            &diagnose(&world, "shop-build", 9).await,
+            &diagnose(&world, "shop-build", 12).await,
             json!({ "failed_jobs": [job] }),
         );
     }

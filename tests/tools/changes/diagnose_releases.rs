@@ -111,5 +111,5 @@ async fn an_edit_to_the_config_is_seen_in_the_logs() {
         "setup_changes": ["the command `sh -c \"test $REGION = eu\"` is new", "REGION went from 'eu' to 'us'"],
         "suspects": [{ "why": "the failure names none of its files" }],
     });
-    assert_holds(&diagnose(&releases(), "edited", 5).await, expected);
+    assert_holds(&diagnose(&releases(), "edited", 6).await, expected);
 }

@@ -27,7 +27,7 @@ async fn each_recorded_pull_request_is_where_it_really_is() {
     for (number, verdict, most_requests) in [
         (
             1,
-            "…It has passed shop-build and shop-staging (staging). It waits in shop-prod (production; run 2: waiting for approval of deploy).",
+            "…It has passed shop-build and shop-staging (staging). It waits in shop-prod (production; run 2: waiting for approval of deploy, after passing plan).",
             6,
         ),
         (2, stopped, 5),
@@ -139,7 +139,7 @@ async fn what_could_not_be_checked_is_never_not_built() {
 
     let world = incidents().with(|options| options.forgejo_host_aliases.clear());
     let expected = json!({ "verdict": "…but see `unchecked`.", "unchecked": ["…add it to FORGEJO_HOST_ALIASES."] });
-    assert_holds(&trace(&world, "acme/shop#1", 2).await, expected);
+    assert_holds(&trace(&world, "acme/shop#1", 3).await, expected);
 }
 
 #[tokio::test]

@@ -265,3 +265,49 @@ async fn a_comment_longer_than_an_answer_comes_whole_in_parts() {
     assert_eq!((text, whole.len()), (log, 2));
     assert_eq!(parts[0]["part"], format!("1 of {}", parts.len()));
 }
+
+#[tokio::test]
+async fn a_404_says_whether_the_repository_or_the_number_is_wrong() {
+    let missing = || recorded("refs/git-refs-missing");
+    let shop = Shop::new();
+    shop.always("GET pulls/*", missing())
+        .always("GET issues/2", recorded("issues/view"))
+        .always("GET issues/99", missing());
+    shop.forge.always("GET /api/v1/repos/acme/shpo", missing());
+    shop.forge
+        .always("GET /api/v1/repos/acme/shpo/**", missing());
+    for (repository, number, cause) in [
+        (SHOP, 2, "…acme/shop#2 is an issue, not a pull request."),
+        (
+            SHOP,
+            99,
+            "…has no issue or pull request 99 that this token can see.",
+        ),
+        (
+            "acme/shpo",
+            2,
+            "…no repository `acme/shpo` that this token can see.",
+        ),
+    ] {
+        let arguments = json!({ "repository": repository, "number": number });
+        let failure = shop.fail("forgejo_pr_view", arguments).await;
+        assert_holds(&failure.message.into(), cause.into());
+    }
+}
+
+#[tokio::test]
+async fn an_approval_that_forgejo_does_not_count_is_kept_apart() {
+    let shop = Shop::new();
+    let unofficial = Reply::edited(&id("pulls/reviews"), |reviews| {
+        for review in reviews.as_array_mut().unwrap() {
+            (review["official"], review["comments_count"]) = (false.into(), 0.into());
+        }
+    });
+    shop.once("GET pulls/7/reviews", unofficial)
+        .always("GET pulls/7/reviews", Reply::json(200, json!([])));
+    let arguments = json!({ "repository": SHOP, "number": 7 });
+    assert_holds(
+        &shop.call("forgejo_pr_reviews", arguments).await,
+        json!({ "approved_by": [], "approved_unofficially_by": ["olivia"] }),
+    );
+}

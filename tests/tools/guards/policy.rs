@@ -221,6 +221,8 @@ fn a_rule_that_could_not_match_is_a_mistake() {
             "a comma between rules",
         ),
         ("pipeline:=readonly", "one name or glob"),
+        ("pipeline:prod-.*=readonly", "a glob"),
+        ("pipeline:!staging=readonly", "cannot be negated"),
         ("pipeline:[a=readonly", "unclosed"),
         ("repository:shop=readonly", "*/shop"),
         ("repository:acme/shop.git=readonly", "no host or .git"),

@@ -162,7 +162,18 @@ async fn a_new_run_on_old_revisions_is_older_but_a_rebased_commit_is_not() {
         &["has older revisions than run 2"],
     )
     .await;
-    let (_gocd, tools) = over(Replay::of(&["repairs/order/old-author-date"]), "operator");
+    let rebased = "repairs/order/old-author-date";
+    let (gocd, tools) = over(Replay::of(&[rebased]), "operator");
+    let polled = Reply::edited(rebased, |history| {
+        let runs = history["pipelines"].as_array().unwrap().iter();
+        let built = "/build_cause/material_revisions/0/modifications/0/revision";
+        let newest = |run: &Value| json!({ "revision": run.pointer(built) });
+        *history = json!({ "modifications": Value::from_iter(runs.map(newest)) });
+    });
+    gocd.always(
+        "GET /go/api/internal/materials/*/modifications",
+        polled.unchecked(),
+    );
     let answer = tools
         .call(
             "run_stage",

@@ -256,10 +256,10 @@ async fn a_secure_variable_stays_secure_and_unseen() {
             json!({ "name": "web", "variables": variables, "dry_run": true }),
         )
         .await;
-    let sent = json!([{ "name": "API_KEY", "secure": true, "value": "******" }, { "name": "GREETNG", "secure": false, "value": "" }]);
+    let sent = json!([{ "name": "API_KEY", "secure": true, "value": "******" }, { "name": "GREETNG", "secure": true, "value": "" }]);
     assert_holds(
         &answer,
-        json!({ "request": { "body": { "environment_variables": sent } }, "warnings": ["…Did you mean `GREETING`?"] }),
+        json!({ "request": { "body": { "environment_variables": sent } }, "warnings": ["…Did you mean `GREETING`?", "`GREETNG` goes as secure…"] }),
     );
 }
 

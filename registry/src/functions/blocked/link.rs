@@ -11,7 +11,7 @@ use crate::functions::{
     health::{self, Trouble},
     locator::Locator,
     question::listed,
-    run::{self, Gates, Standing, State},
+    run::{self, Gates, LEAST_PAGE, Standing, State},
 };
 
 /// A pipeline upstream, and the stage of it that the next one depends on.
@@ -21,6 +21,8 @@ pub(super) struct Link {
     /// The pipelines between, from the nearest to the one asked about.
     pub through: Vec<String>,
     pub runs: Option<Vec<PipelineInstance>>,
+    /// The attempt of the newest run that passed that stage.
+    pub last_passed: Option<Locator>,
 }
 
 impl Link {
@@ -28,11 +30,25 @@ impl Link {
         self.runs.as_ref()?.first()
     }
 
-    pub fn last_passed(&self) -> Option<Locator> {
-        self.runs.as_ref()?.iter().find_map(|run| {
-            let stage = run::find_stage(run, &self.stage).filter(|stage| run::has_passed(stage))?;
-            Some(run::stage_locator(run, stage))
-        })
+    pub async fn read(&mut self, facts: &Facts<'_>) {
+        let read = async {
+            let runs = run::history_page(facts.cx, &self.pipeline, LEAST_PAGE, None)
+                .await?
+                .runs;
+            for run in &runs {
+                if let Some(stage) = run::find_stage(run, &self.stage)
+                    && let Some(pass) = run::last_pass(facts.cx, run, stage).await?
+                {
+                    let place = Locator::of_run(&run.name, run.counter);
+                    self.last_passed = Some(place.stage(&stage.name, pass.attempt));
+                    break;
+                }
+            }
+            Ok(runs)
+        };
+        let runs = read.await;
+        let what = format_args!("The upstream pipeline {}", self.pipeline);
+        self.runs = facts.unchecked.ok(what, runs);
     }
 
     /// "The upstream pipeline shop-build (through shop-staging)".
@@ -97,7 +113,7 @@ impl Link {
             let summary = format!("{subject} has never run, and must pass {needed} first.");
             return Some(self.explain(Cause::new(Kind::UpstreamBlocked, summary), facts));
         };
-        if run::find_stage(latest, needed).is_some_and(run::has_passed) {
+        if self.last_passed.as_ref().and_then(|pass| pass.counter) == Some(latest.counter) {
             return None;
         }
         let gates = self.gates(facts);
@@ -108,7 +124,7 @@ impl Link {
                 "{subject} {what} {} in run {counter}, so its changes have not come through.",
                 stage.name
             );
-            let last = match self.last_passed() {
+            let last = match &self.last_passed {
                 Some(passed) => format!("It last passed {needed} in {passed}."),
                 None => format!("No recent run of it has passed {needed}."),
             };

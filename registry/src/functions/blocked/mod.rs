@@ -57,7 +57,7 @@ struct RunSummary {
 
 pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<Blocked> {
     let reads = Reads::new(cx);
-    let Named { place, preface } = Named::read(&reads, &given.name, given.counter).await?;
+    let Named { place, preface, .. } = Named::read(&reads, &given.name, given.counter).await?;
     let facts = Facts::read(cx, &place).await?;
     facts.unchecked.take_in(reads.unchecked);
     let (of_server, of_runs, of_jobs, upstream, sources) = tokio::join!(

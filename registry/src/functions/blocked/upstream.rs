@@ -10,10 +10,7 @@ use super::{
     link::Link,
     sources::Untaken,
 };
-use crate::functions::{
-    question::{in_parallel, listed},
-    run::{self, LEAST_PAGE},
-};
+use crate::functions::question::{in_parallel, listed};
 
 const MOST_PIPELINES: usize = 20;
 
@@ -54,13 +51,7 @@ impl Upstream {
                 "Upstream pipelines beyond the nearest {MOST_PIPELINES}: {names}."
             ));
         }
-        let histories = (upstream.links.iter())
-            .map(|link| run::history_page(facts.cx, &link.pipeline, LEAST_PAGE, None));
-        let histories = in_parallel(histories).await;
-        for (link, history) in upstream.links.iter_mut().zip(histories) {
-            let what = format_args!("The upstream pipeline {}", link.pipeline);
-            link.runs = facts.unchecked.ok(what, history).map(|page| page.runs);
-        }
+        in_parallel(upstream.links.iter_mut().map(|link| link.read(facts))).await;
         upstream.note_unseen(facts);
         upstream
     }
@@ -82,6 +73,7 @@ impl Upstream {
                     stage: stage.clone(),
                     through: through.clone(),
                     runs: None,
+                    last_passed: None,
                 });
             }
         }
@@ -118,7 +110,7 @@ impl Upstream {
     pub fn untaken(&self, facts: &Facts<'_>) -> Vec<Untaken> {
         let nearest = self.links.iter().filter(|link| link.through.is_empty());
         let untaken = nearest.filter_map(|link| {
-            let passed = link.last_passed()?;
+            let passed = link.last_passed.as_ref()?;
             let all = facts.runs.iter().flat_map(taken);
             let newest = all
                 .filter(|(pipeline, _)| pipeline.eq_ignore_ascii_case(&link.pipeline))

@@ -11,6 +11,8 @@ const MOST_LOOKUPS: usize = 60;
 struct Sorting<'a> {
     repo: Repo<'a>,
     commits: &'a [Commit],
+    /// The revision that the range starts after.
+    base: &'a str,
     places: HashMap<&'a str, usize>,
     /// By a commit's place: the forge's answer, where it gave one.
     pulls: HashMap<usize, Option<Pull>>,
@@ -20,11 +22,12 @@ struct Sorting<'a> {
 }
 
 /// `commits` and the changes are newest first. A commit outside any pull request is a change of its own.
-pub(super) async fn attribute(repo: Repo<'_>, commits: &[Commit]) -> Vec<Change> {
+pub(super) async fn attribute(repo: Repo<'_>, base: &str, commits: &[Commit]) -> Vec<Change> {
     let places = commits.iter().map(|commit| commit.sha.as_str());
     let mut sorting = Sorting {
         repo,
         commits,
+        base,
         places: places.zip(0..).collect(),
         pulls: HashMap::new(),
         asked: HashSet::new(),
@@ -145,6 +148,26 @@ impl Sorting<'_> {
         found
     }
 
+    /// The files that a merge changes and none of the commits that it joins does. It lists all that
+    /// its first parent lacks, so this can be told only where that parent has the base.
+    fn own_edits(&self, place: usize) -> Option<Vec<String>> {
+        let merge = &self.commits[place];
+        let line = self.first_parents(place);
+        let root = self.commits[*line.last()?].parents.first()?;
+        let joined = self
+            .ancestors(&merge.sha)
+            .into_iter()
+            .filter(|at| *at != place);
+        let joined = joined.flat_map(|at| &self.commits[at].files);
+        let known: HashSet<&String> = joined.map(|file| &file.filename).collect();
+        let files = merge.files.iter().map(|file| &file.filename);
+        let own: Vec<String> = files
+            .filter(|name| !known.contains(name))
+            .cloned()
+            .collect();
+        (root.sha == self.base && !own.is_empty()).then_some(own)
+    }
+
     fn into_changes(self) -> Vec<Change> {
         let mut changes = Vec::new();
         for (place, commit) in self.commits.iter().enumerate() {
@@ -157,8 +180,13 @@ impl Sorting<'_> {
                     changes.push(Change::of_pull(self.repo.name, pull, commit, &members));
                 }
                 (_, Some(_)) => {}
-                // Its author only joined other people's commits, which are listed.
-                _ if commit.is_merge() && self.commits.len() > 1 => {}
+                // Unless it edits too, its author only joined other people's commits, which are listed.
+                _ if commit.is_merge() && self.commits.len() > 1 => {
+                    changes.extend(self.own_edits(place).map(|files| Change {
+                        files: Some(files),
+                        ..Change::of_commit(self.repo.name, commit)
+                    }));
+                }
                 (answer, None) => changes.push(Change {
                     pull_is_unknown: answer.is_none(),
                     ..Change::of_commit(self.repo.name, commit)

@@ -204,7 +204,10 @@ async fn on_forge(repo: Repo<'_>, from: &str, to: &str, files: bool) -> Result<D
         ));
     }
     let removed = removed.map(|range| range.commits).unwrap_or_default();
-    let (added, removed) = tokio::join!(attribute(repo, &added.commits), attribute(repo, &removed));
+    let (added, removed) = tokio::join!(
+        attribute(repo, from, &added.commits),
+        attribute(repo, to, &removed)
+    );
     Ok(Difference {
         materials: Vec::new(),
         added,

@@ -8,10 +8,17 @@ use forgeline_sdk::{
 use super::{Reads, Run};
 use crate::{
     failure::{Failure, Result},
-    functions::run::{LEAST_PAGE, MOST_PAGE, has_passed, scheduled_millis},
+    functions::run::{
+        LEAST_PAGE, MOST_PAGE, State, find_stage, has_passed, last_pass, scheduled_millis,
+    },
 };
 
 const MOST_PAGES: usize = 21;
+
+/// A manual last stage with such a word in its name is there to take a deployment back.
+const UNDOING: [&str; 6] = [
+    "rollback", "revert", "teardown", "destroy", "undeploy", "cleanup",
+];
 
 /// Its last stage has passed, and so has each other that ran: an operator may start past a gate.
 pub(crate) fn passed_every_stage(run: &PipelineInstance) -> bool {
@@ -25,13 +32,73 @@ pub(crate) async fn live(reads: &Reads<'_>, pipeline: &str) -> Result<Option<Run
     let Some(stage) = recent.first().and_then(|latest| latest.stages.last()) else {
         return Ok(None);
     };
-    let mut passed: Vec<Run> = recent.clone();
+    let mut runs = recent.clone();
     if recent.len() >= LEAST_PAGE && recent.last().is_some_and(|oldest| oldest.counter > 1) {
-        passed.extend(last_through(reads, pipeline, &stage.name).await?);
+        runs.extend(last_through(reads, pipeline, &stage.name).await?);
     }
-    passed.retain(|run| passed_every_stage(run));
-    let ended = |run: &Run| (run.stages.last().map(scheduled_millis), run.counter);
-    Ok(passed.into_iter().max_by_key(ended))
+    let mut passed = Vec::new();
+    for run in runs {
+        passed.extend(completed(reads, &run).await?.map(|time| (time, run)));
+    }
+    match passed
+        .into_iter()
+        .max_by_key(|(time, run)| (*time, run.counter))
+    {
+        Some((_, run)) => Ok(Some(run)),
+        None => Ok(before_added_stage(reads, &recent).await),
+    }
+}
+
+/// When its last stage was started for the attempt that completed the run. A rerun since then undoes nothing.
+async fn completed(reads: &Reads<'_>, run: &Run) -> Result<Option<i64>> {
+    let Some((last, others)) = run.stages.split_last() else {
+        return Ok(None);
+    };
+    let Some(pass) = last_pass(reads.cx, run, last).await? else {
+        return Ok(None);
+    };
+    let time = pass.scheduled_millis;
+    let mut unpassed = others.iter().filter(|it| it.scheduled && !has_passed(it));
+    Ok((unpassed.all(|stage| scheduled_millis(stage) > time)).then(|| time.unwrap_or_default()))
+}
+
+/// GoCD shows a stage that was added at the end as unstarted in every older run. One such run may
+/// have been held by a pause, but a paused pipeline makes no second.
+async fn before_added_stage(reads: &Reads<'_>, recent: &[Run]) -> Option<Run> {
+    let mut halted = Vec::new();
+    for run in recent {
+        let standing = reads.standing(run).await;
+        let is_halted = standing.state == State::Waiting && standing.needs_approval == Some(false);
+        let Some(stage) = standing.stage.filter(|_| is_halted) else {
+            continue;
+        };
+        let mut older = recent.iter().filter(|other| other.counter < run.counter);
+        if !older.any(|other| find_stage(other, &stage).is_some_and(|it| it.scheduled)) {
+            halted.push(run);
+        }
+    }
+    (halted.len() > 1).then(|| halted[0].clone())
+}
+
+/// Why the live run does not look passed, if it does not.
+pub(crate) fn despite(live: &PipelineInstance) -> Option<String> {
+    let rerun = (live.stages.iter()).find(|stage| stage.scheduled && !has_passed(stage));
+    match (rerun, live.stages.last()) {
+        (Some(stage), _) => Some(format!("a later attempt of {} has not passed", stage.name)),
+        (None, Some(last)) if !last.scheduled => Some(format!(
+            "{} has not run, and seems to have been added since",
+            last.name
+        )),
+        _ => None,
+    }
+}
+
+/// The name of the only stage that the run has yet to start, if that reads like an undo.
+pub(crate) fn lacks_only_undo(run: &PipelineInstance) -> Option<&str> {
+    let (last, others) = run.stages.split_last()?;
+    let name = last.name.to_lowercase().replace(['-', '_', '.'], "");
+    let is_undo = UNDOING.iter().any(|word| name.contains(word));
+    (is_undo && !last.scheduled && others.iter().all(has_passed)).then_some(&last.name)
 }
 
 /// A stage's own history is in the order of its attempts, however old their runs are.
@@ -51,7 +118,7 @@ async fn last_through(reads: &Reads<'_>, pipeline: &str, stage: &str) -> Result<
         let counters: Vec<i64> = passed.filter_map(|it| it.pipeline_counter).collect();
         for counter in counters {
             let run = reads.run(pipeline, counter).await?;
-            if passed_every_stage(&run) {
+            if completed(reads, &run).await?.is_some() {
                 return Ok(Some(run));
             }
         }

@@ -6,6 +6,7 @@ mod between;
 mod forge;
 mod live;
 mod material;
+mod order;
 mod reads;
 
 use std::fmt;
@@ -14,7 +15,7 @@ use forgeline_sdk::redact::url_passwords;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::{address::*, between::*, forge::*, live::*, material::*, reads::*};
+pub(crate) use self::{address::*, between::*, forge::*, live::*, material::*, order::*, reads::*};
 use super::{
     locator::Locator,
     question::{as_clause, utc},

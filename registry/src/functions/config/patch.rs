@@ -33,6 +33,7 @@ pub(crate) async fn patch(cx: &Context<'_>, given: PatchPipelineConfig) -> Resul
     }
     let current = read_to_change(cx, &given.name, given.etag.as_deref()).await?;
     let mut edited = edit_paths(&current.config, settings, removals)?;
+    variables::check_against_template(cx, &edited, &variables).await?;
     for variable in variables {
         variables::set_variable(cx, &mut edited, variable)?;
     }

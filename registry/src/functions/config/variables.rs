@@ -63,6 +63,62 @@ impl Holder {
     }
 }
 
+/// A template's stages and jobs have variables of their own, which beat the pipeline's.
+pub(super) async fn check_against_template(
+    cx: &Context<'_>,
+    config: &Value,
+    changes: &[VariableChange],
+) -> Result<()> {
+    let Some(name) = config["template"].as_str().filter(|_| !changes.is_empty()) else {
+        return Ok(());
+    };
+    let read = async {
+        let request = cx.gocd()?.get_template().template_name(name);
+        Result::Ok(request.send().await?.json().await?)
+    };
+    let template: Result<Value> = read.await;
+    for VariableChange {
+        name: variable,
+        secure,
+        ..
+    } in changes
+    {
+        let is_new = !items(&config[VARIABLES])
+            .iter()
+            .any(|it| is_named(it, variable));
+        let (problem, refuses, fix) = match &template {
+            Ok(template) => {
+                let mut holders = Holder::all(template).into_iter();
+                let Some(holder) = holders.find(|it| it.variable(template, variable).is_some())
+                else {
+                    continue;
+                };
+                let place = holder.described();
+                let problem = format!(
+                    "`{variable}` is set in {place} of the template `{name}`, where that value wins."
+                );
+                (
+                    problem,
+                    is_new,
+                    "Change the template in GoCD, or have it take a parameter.",
+                )
+            }
+            Err(failure) => (
+                format!(
+                    "The template `{name}` may set `{variable}` too, and would win; it could not be read: {failure}"
+                ),
+                is_new && secure.is_none(),
+                "To go on, say with `secure` whether it is a secret.",
+            ),
+        };
+        match refuses {
+            true => return Err(Failure::refused(problem).and(fix)),
+            false => cx.warn(problem),
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn set_variable(
     cx: &Context<'_>,
     config: &mut Value,

@@ -1,10 +1,17 @@
 //! What a verdict says of whose change it was: never more than the evidence bears.
 
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+
 use super::{Finding, Findings, console::Phase, rank::Tie, suspects::Ranked};
 use crate::functions::{
     change::distinct,
     question::{counted, listed},
 };
+
+/// Of jobs whose failures point at the same changes.
+const MOST_GROUPS: usize = 4;
 
 pub(super) fn whose_change(findings: &Findings) -> Option<String> {
     let (inquiry, suspects) = (&findings.inquiry, &findings.inquiry.suspects);
@@ -26,7 +33,12 @@ pub(super) fn whose_change(findings: &Findings) -> Option<String> {
     }
     let Some(top) = suspects.first() else {
         findings.last_green.as_ref()?;
-        let moved = listed(inquiry.materials.iter().map(|it| &it.material), 3);
+        let moved = inquiry.materials.iter().map(|it| match (&it.from, &it.to) {
+            (None, _) => format!("the new material {}", it.material),
+            (_, None) => format!("the dropped material {}", it.material),
+            _ => it.material.clone(),
+        });
+        let moved = listed(moved, 3);
         return Some(match (inquiry.is_partial, moved.is_empty()) {
             (true, _) => format!("The changes in {moved} could not be read."),
             (_, true) => "It went red on revisions that had passed, so suspect a flaky test, the environment or the config.".to_owned(),
@@ -57,25 +69,57 @@ pub(super) fn whose_change(findings: &Findings) -> Option<String> {
             "{count} came with it, but no task had failed, so the code is an unlikely cause."
         ));
     }
-    let jobs = distinct(suspects.iter().map(|it| it.job.as_str()));
-    if jobs.len() > 1 {
-        let of_job = |job: &String| {
-            let own = suspects
-                .iter()
-                .filter(|it| it.job == *job)
-                .collect::<Vec<_>>();
-            format!("For {job}: {}", likeliest(&own, at_least))
-        };
-        return Some(jobs.iter().map(of_job).collect::<Vec<_>>().join(" "));
+    let jobs = suspects.iter().flat_map(|it| &it.by_job);
+    let mut groups: IndexMap<Vec<&str>, (Vec<String>, Vec<Held<'_>>)> = IndexMap::new();
+    for job in distinct(jobs.map(|(job, ..)| job.as_str())) {
+        let held = held_against(suspects, &job);
+        let leaders = held.iter().filter(|it| it.tie == held[0].tie);
+        let leaders = leaders
+            .map(|it| it.suspect.change.commit.as_str())
+            .collect();
+        let (jobs, strongest) = groups.entry(leaders).or_default();
+        jobs.push(job);
+        if strongest.first().is_none_or(|top| top.tie < held[0].tie) {
+            *strongest = held;
+        }
     }
-    Some(likeliest(&suspects.iter().collect::<Vec<_>>(), at_least))
+    let of_group = |(jobs, held): &(Vec<String>, Vec<Held<'_>>)| match groups.len() {
+        1 => likeliest(held, at_least),
+        _ => format!("For {}: {}", listed(jobs, 3), likeliest(held, at_least)),
+    };
+    let mut sentences: Vec<String> = groups.values().take(MOST_GROUPS).map(of_group).collect();
+    if groups.len() > MOST_GROUPS {
+        sentences.push("Other jobs point elsewhere; give one's locator as `name`.".to_owned());
+    }
+    Some(sentences.join(" "))
+}
+
+/// A suspect, as one job's failure ranks it.
+struct Held<'a> {
+    suspect: &'a Ranked,
+    tie: Tie,
+    why: &'a str,
+}
+
+fn held_against<'a>(suspects: &'a [Ranked], job: &str) -> Vec<Held<'a>> {
+    let held = suspects.iter().filter_map(|suspect| {
+        let (_, tie, why) = suspect.by_job.iter().find(|(name, ..)| name == job)?;
+        Some(Held {
+            suspect,
+            tie: *tie,
+            why,
+        })
+    });
+    let mut held: Vec<Held<'_>> = held.collect();
+    held.sort_by_key(|it| (it.suspect.change.author.is_none(), Reverse(it.tie)));
+    held
 }
 
 /// `suspects` is ranked, and not empty.
-fn likeliest(suspects: &[&Ranked], at_least: &str) -> String {
-    let (top, count) = (suspects[0], counted(suspects.len(), "change"));
+fn likeliest(suspects: &[Held<'_>], at_least: &str) -> String {
+    let (top, count) = (&suspects[0], counted(suspects.len(), "change"));
     let came = format!("{at_least}{count} came with it");
-    let name = |suspect: &Ranked| {
+    let name = |Held { suspect, .. }: &Held<'_>| {
         let loss = if suspect.removed { "the loss of " } else { "" };
         let via = suspect
             .change
@@ -86,10 +130,13 @@ fn likeliest(suspects: &[&Ranked], at_least: &str) -> String {
     };
     let peers = suspects
         .iter()
-        .filter(|it| it.tie == top.tie && it.change.author.is_some());
-    let peers: Vec<String> = peers.map(|it| name(it)).collect();
-    let (top_name, why) = (name(top), &top.why);
+        .filter(|it| it.tie == top.tie && it.suspect.change.author.is_some());
+    let peers: Vec<String> = peers.map(name).collect();
+    let (top_name, why) = (name(top), top.why);
     match top.tie {
+        Tie::NoFiles | Tie::Documentation if suspects.len() == 1 => {
+            format!("{came}, {top_name}, but {why}, so the cause may lie outside the code.")
+        }
         Tie::NoFiles | Tie::Documentation => {
             format!("{came}, to documentation at most, so the cause may lie outside the code.")
         }

@@ -202,15 +202,27 @@ fn likeliest_first(paths: &mut [String], console: Option<&Console>) {
 }
 
 impl Evidence {
+    /// A report may come from another task than the one that failed, as after `pytest || true`.
+    pub fn has_unnamed_tests(&self) -> bool {
+        let sections = self.console.iter().map(|console| &console.section);
+        let mut lines = sections.flat_map(|it| it.error_lines.iter().chain(&it.last_lines));
+        let names_one = |line: &Line| self.tests.iter().any(|test| line.text.contains(&test.name));
+        !self.tests.is_empty() && !lines.any(names_one)
+    }
+
+    /// Drops the tests that failed while the job passed.
+    pub fn forget_tolerated(&mut self, passed: &Self) {
+        let before = self.tests.len();
+        (self.tests).retain(|test| !passed.tests.iter().any(|it| it.is(test)));
+        self.test_count -= before - self.tests.len();
+    }
+
     /// Whether `earlier` already shows this failure. `None` if either log is missing.
     pub fn is_shown_by(&self, earlier: &Self) -> Option<bool> {
         let (now, then) = self.console.as_ref().zip(earlier.console.as_ref())?;
         // GoCD purges reports before logs.
         if !self.tests.is_empty() && !earlier.tests.is_empty() {
-            let failed_then = |test: &FailedTest| {
-                let mut tests = earlier.tests.iter();
-                tests.any(|it| (&it.suite, &it.name) == (&test.suite, &test.name))
-            };
+            let failed_then = |test: &FailedTest| earlier.tests.iter().any(|it| it.is(test));
             return Some(match earlier.lacks_tests {
                 true => self.tests.iter().any(failed_then),
                 false => self.tests.iter().all(failed_then),

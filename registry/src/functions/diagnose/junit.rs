@@ -30,6 +30,12 @@ pub(super) struct FailedTest {
     pub detail: String,
 }
 
+impl FailedTest {
+    pub fn is(&self, other: &Self) -> bool {
+        (&self.suite, &self.name) == (&other.suite, &other.name)
+    }
+}
+
 /// XML of another kind has none.
 pub(super) fn failed_tests(bytes: &[u8]) -> Result<Vec<FailedTest>, String> {
     let text = decoded(bytes);
@@ -98,6 +104,8 @@ fn failed_test(case: Node<'_, '_>) -> Option<FailedTest> {
     };
     let outcome = || case.attribute("result").or(case.attribute("outcome"));
     let (message, trace) = match case.tag_name().name() {
+        // Node writes both for a test that is marked as still to do.
+        "testcase" if case.children().any(|it| it.has_tag_name("skipped")) => return None,
         "testcase" => {
             let mut children = case.children();
             let failure =
@@ -191,6 +199,11 @@ mod tests {
                 "nextest",
                 r#"<testsuite><testcase name="t"><failure type="test failure"/><system-err>panicked at src/a.rs:1:1</system-err></testcase></testsuite>"#,
                 "panicked at src/a.rs:1:1",
+            ),
+            (
+                "node",
+                r#"<testsuites><testcase name="later"><skipped type="todo"/><failure message="x"/></testcase><testcase name="t"><failure message="no"/></testcase></testsuites>"#,
+                "no",
             ),
             (
                 "NUnit",

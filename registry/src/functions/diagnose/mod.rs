@@ -5,6 +5,7 @@ mod blame;
 mod console;
 mod evidence;
 mod junit;
+mod past;
 mod rank;
 mod setup;
 mod streak;
@@ -18,12 +19,13 @@ use self::{
     answer::Diagnosis,
     console::Phase,
     evidence::{Evidence, Job},
+    past::Past,
     rank::Clues,
-    streak::{Streak, passes_on_same_revisions, red_since},
-    suspects::{Case, Inquiry, Onset, Window, inquire},
+    streak::{passes_on_same_revisions, red_since},
+    suspects::{Case, Inquiry, Onset, inquire},
 };
 use super::{
-    change::{Reads, Run, RunBrief, built_from},
+    change::{Reads, Remote, Run, RunBrief, built_from},
     locator::Locator,
     named::{Named, after},
     question::{counted, in_parallel},
@@ -53,6 +55,8 @@ struct Findings {
     /// An earlier start of the red, at another job or stage.
     red_since: Option<i64>,
     same_revisions: Vec<Locator>,
+    /// Where its config comes from, if its set-up has changed and no suspect is from there.
+    config_repository: Option<String>,
     inquiry: Inquiry,
 }
 
@@ -76,7 +80,12 @@ impl Finding {
 pub(crate) async fn diagnose(cx: &Context<'_>, given: DiagnosePipeline) -> Result<Diagnosis> {
     let reads = Reads::new(cx);
     let named = Named::read(&reads, &given.name, given.counter).await?;
-    let Named { place, preface } = named.having_run()?;
+    let Named {
+        mut place,
+        preface,
+        failed_before,
+    } = named.having_run()?;
+    place.counter = failed_before.or(place.counter);
     let Some(run) = reads.run_or_latest(&place.pipeline, place.counter).await? else {
         return Ok(verdict::never_ran(cx, &place.pipeline));
     };
@@ -146,6 +155,13 @@ async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Jo
     };
     let mut jobs: Vec<Finding> = jobs.into_iter().zip(evidence).map(finding).collect();
     jobs.sort_by_key(Finding::was_only_cancelled);
+    let doubtful = jobs.iter_mut().filter(|it| it.evidence.has_unnamed_tests());
+    in_parallel(
+        doubtful
+            .take(MOST_ONSETS)
+            .map(|it| past.forget_tolerated(reads, it)),
+    )
+    .await;
     let failures = || jobs.iter().filter(|it| !it.was_only_cancelled());
     let case = |(place, onset): (usize, Onset)| {
         let streak = &past.streaks[place];
@@ -155,7 +171,9 @@ async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Jo
             streak,
             onset,
             now: &now.evidence,
-            clues: Clues::of(alongside.map(|it| &it.evidence)),
+            clues: (alongside.take(MOST_JOBS_READ))
+                .map(|it| (it.job.name.clone(), Clues::of(&it.job, &it.evidence)))
+                .collect(),
         })
     };
     let cases: Vec<Case<'_>> = past.onsets.into_iter().filter_map(case).collect();
@@ -186,64 +204,20 @@ async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Jo
         history_is_open: oldest.is_some_and(|streak| streak.is_open),
         red_since,
         same_revisions: passes_on_same_revisions(reads, &failed, &greens).await,
+        config_repository: config_repository(reads, run, &inquiry).await,
         inquiry,
         jobs,
     }
 }
 
-/// What the runs before this one say.
-struct Past {
-    /// Oldest first.
-    streaks: Vec<Streak>,
-    /// Each with its streak's place.
-    onsets: Vec<(usize, Onset)>,
-    later: Option<Window>,
-}
-
-impl Past {
-    async fn read(reads: &Reads<'_>, run: &Run, jobs: &[Job]) -> Self {
-        let mut streaks: Vec<Streak> = Vec::new();
-        // Beside a job that failed, one that was cancelled is only a consequence.
-        let all_cancelled = jobs.iter().all(|job| job.was_cancelled);
-        for job in jobs
-            .iter()
-            .filter(|job| all_cancelled || !job.was_cancelled)
-        {
-            if !streaks.iter().any(|it| it.last().is_instance_of(job)) {
-                streaks.push(Streak::of(reads, job).await);
-            }
-        }
-        let span = |streak: &Streak| {
-            let green = streak.last_green.as_ref().map(|run| run.counter);
-            (streak.first().run.counter, green)
-        };
-        streaks.sort_by_key(span);
-        let mut places: Vec<usize> = (0..streaks.len()).collect();
-        places.dedup_by_key(|place| span(&streaks[*place]));
-        if places.len() > MOST_ONSETS {
-            let rest = places.split_off(MOST_ONSETS).into_iter();
-            for job in rest.map(|place| streaks[place].last().locator()) {
-                let note = format!("The suspects for {job}: give its locator as `name`.");
-                reads.unchecked.note(note);
-            }
-        }
-        let newest = places.last().map(|place| &streaks[*place].first().run);
-        let later = async {
-            let from = newest.filter(|from| from.counter < run.counter)?;
-            Some(Window::read(reads, from, run).await)
-        };
-        let onsets = in_parallel(
-            places
-                .iter()
-                .map(|place| Onset::of(reads, &streaks[*place])),
-        );
-        let (onsets, later) = tokio::join!(onsets, later);
-        Self {
-            onsets: places.into_iter().zip(onsets).collect(),
-            streaks,
-            later,
-        }
-    }
+async fn config_repository(reads: &Reads<'_>, run: &Run, inquiry: &Inquiry) -> Option<String> {
+    inquiry.setup_changes.first()?;
+    let pipeline = reads.dashboard().await?.find(&run.name)?;
+    let remote = Remote::parse(pipeline.config_repo_material_url.as_ref()?)?;
+    let name =
+        (reads.hosts.repository(&remote)).map_or_else(|| remote.to_string(), |it| it.to_string());
+    let mut materials = inquiry.materials.iter();
+    (!materials.any(|it| it.material.eq_ignore_ascii_case(&name))).then_some(name)
 }
 
 /// For when each job ended, and who cancelled it.

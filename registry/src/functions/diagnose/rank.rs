@@ -4,7 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{console::pattern, evidence::Evidence};
+use super::{
+    console::pattern,
+    evidence::{Evidence, Job},
+};
 
 /// A place in a source file, as compilers and stack traces print it.
 static POSITION: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,6 +32,9 @@ const LIBRARY_FRAMES: [&str; 9] = [
     "at org.gradle.",
     "/rustc/",
 ];
+
+/// In a folder of documentation, beside what is prose anywhere.
+const DOCUMENTS: [&str; 6] = [".txt", ".html", ".mdx", ".svg", ".gif", ".pdf"];
 
 const BUILD_FILES: [&str; 19] = [
     "package.json",
@@ -60,6 +66,7 @@ pub(super) enum Tie {
     Unknown,
     Code,
     BuildFile,
+    TopFolder,
     InOutput,
     InCommand,
     SameFolder,
@@ -75,11 +82,16 @@ pub(super) struct Clues {
     errors: String,
     commands: String,
     output: String,
+    /// The names of the pipeline and the job.
+    place: String,
 }
 
 impl Clues {
-    pub fn of<'a>(evidence: impl Iterator<Item = &'a Evidence>) -> Self {
-        let mut clues = Self::default();
+    pub fn of(job: &Job, evidence: &Evidence) -> Self {
+        let mut clues = Self {
+            place: format!("{} {}", job.run.name, job.name),
+            ..Self::default()
+        };
         let add = |to: &mut String, text: &str| {
             let is_own = |line: &&str| !LIBRARY_FRAMES.iter().any(|it| line.contains(it));
             for line in text.replace('\\', "/").lines().filter(is_own) {
@@ -87,36 +99,34 @@ impl Clues {
                 to.push('\n');
             }
         };
-        for evidence in evidence {
-            for test in evidence.tests.iter().take(20) {
-                add(
-                    &mut clues.test_names,
-                    test.suite.as_deref().unwrap_or_default(),
-                );
-                add(&mut clues.test_names, &test.name);
-                add(&mut clues.errors, &test.message);
-                add(&mut clues.errors, &test.detail);
+        for test in evidence.tests.iter().take(20) {
+            add(
+                &mut clues.test_names,
+                test.suite.as_deref().unwrap_or_default(),
+            );
+            add(&mut clues.test_names, &test.name);
+            add(&mut clues.errors, &test.message);
+            add(&mut clues.errors, &test.detail);
+        }
+        for section in evidence.console.iter().map(|console| &console.section) {
+            add(
+                &mut clues.commands,
+                section.command.as_deref().unwrap_or_default(),
+            );
+            for line in &section.error_lines {
+                add(&mut clues.errors, &line.text);
             }
-            for section in evidence.console.iter().map(|console| &console.section) {
+            for line in &section.last_lines {
+                let points =
+                    POSITION.is_match(&line.text) && !line.text.to_lowercase().contains("warn");
                 add(
-                    &mut clues.commands,
-                    section.command.as_deref().unwrap_or_default(),
+                    if points {
+                        &mut clues.errors
+                    } else {
+                        &mut clues.output
+                    },
+                    &line.text,
                 );
-                for line in &section.error_lines {
-                    add(&mut clues.errors, &line.text);
-                }
-                for line in &section.last_lines {
-                    let points =
-                        POSITION.is_match(&line.text) && !line.text.to_lowercase().contains("warn");
-                    add(
-                        if points {
-                            &mut clues.errors
-                        } else {
-                            &mut clues.output
-                        },
-                        &line.text,
-                    );
-                }
             }
         }
         clues
@@ -138,7 +148,7 @@ impl Clues {
         let is_prose = [".md", ".rst", ".adoc", "license", ".png", ".jpg"]
             .iter()
             .any(|it| lower.ends_with(it))
-            || lower.starts_with("docs/")
+            || (lower.starts_with("docs/") && DOCUMENTS.iter().any(|it| lower.ends_with(it)))
             || lower.starts_with("readme");
         // A file called `run` or `a` is in any sentence.
         let is_plain_word = path.bytes().all(|byte| byte.is_ascii_lowercase());
@@ -156,6 +166,10 @@ impl Clues {
             Tie::InCommand
         } else if is_named(&self.output) {
             Tie::InOutput
+        } else if path.split_once('/').is_some_and(|(top, _)| {
+            is_telling(top) && (has_word(&self.commands, top) || has_parts(&self.place, top))
+        }) {
+            Tie::TopFolder
         } else if BUILD_FILES
             .iter()
             .any(|it| name.to_lowercase().contains(it))
@@ -182,6 +196,9 @@ impl Tie {
             Self::SameFolder => format!("it changes {file}, in a failed test's package"),
             Self::InCommand => format!("it changes {file}, which the failed command names"),
             Self::InOutput => format!("it changes {file}, which the task's output names"),
+            Self::TopFolder => {
+                format!("it changes {file}, in a folder that the command, job or pipeline names")
+            }
             Self::BuildFile => format!("it changes {file}, which governs the build"),
             Self::Code => "the failure names none of its files".to_owned(),
             Self::NoFiles => "it changes no file by itself".to_owned(),
@@ -250,6 +267,7 @@ mod tests {
             errors: "at Tax.apply(Tax.java:12)\n/ci/web/a/index.js:3\nNo module named 'ledger'\nb/cart.py:1\n".into(),
             commands: "sh ci/run.sh\n".into(),
             output: "compiling other.c\n".into(),
+            place: "shop-api unit".into(),
         };
         for (path, tie) in [
             ("src/com/acme/Tax.java", Tie::NamedInError),
@@ -264,6 +282,8 @@ mod tests {
             ("ci/run.sh", Tie::InCommand),
             ("other.c", Tie::InOutput),
             ("web/yarn.lock", Tie::BuildFile),
+            ("api/handler.py", Tie::TopFolder),
+            ("docs/conf.py", Tie::Code),
             ("docs/price-list.md", Tie::Documentation),
         ] {
             assert_eq!(clues.tie(path), tie, "{path}");

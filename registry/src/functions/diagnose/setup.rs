@@ -8,6 +8,7 @@ use crate::functions::change::excerpt;
 
 const MOST_KEPT: usize = 200;
 const MOST_TEXT_BYTES: usize = 80;
+const MASKED: &str = "********";
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Setup {
@@ -59,6 +60,9 @@ pub(super) fn differences(passed: &Console, failed: &Console) -> Vec<String> {
     let names: BTreeSet<&String> = then.variables.keys().chain(now.variables.keys()).collect();
     for name in names {
         found.extend(match (then.variables.get(name), now.variables.get(name)) {
+            (Some(old), Some(new)) if old != new && (old == MASKED || new == MASKED) => {
+                Some(format!("{name} is secure in only one of the two"))
+            }
             (Some(old), Some(new)) if old != new => {
                 Some(format!("{name} went from '{old}' to '{new}'"))
             }

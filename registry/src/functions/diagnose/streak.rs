@@ -12,7 +12,7 @@ use crate::functions::{
 
 /// Each costs a log and its reports.
 const MOST_PROBES: usize = 6;
-const MOST_PROBE_REPORTS: usize = 8;
+pub(super) const MOST_PROBE_REPORTS: usize = 8;
 const MOST_EARLIER_ATTEMPTS: i64 = 3;
 
 /// The runs in which one job has failed since it last passed. Runs that did not reach it don't count.
@@ -56,20 +56,39 @@ impl Job {
         self.stage == other.stage && config_name(&self.name) == config_name(&other.name)
     }
 
+    /// Its stage in another run, also under the name that it had before a rename.
+    fn stage_in<'a>(&self, run: &'a PipelineInstance) -> Option<&'a PipelineInstanceStage> {
+        let is_former = |stage: &&PipelineInstanceStage| {
+            find_stage(&self.run, &stage.name).is_none()
+                && stage.jobs.iter().any(|job| self.is_named(&job.name))
+        };
+        let own = find_stage(run, &self.stage);
+        (own.filter(|stage| stage.scheduled))
+            .or(run.stages.iter().find(is_former))
+            .or(own)
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        config_name(name).eq_ignore_ascii_case(config_name(&self.name))
+    }
+
     /// A stage that passed before the job was added counts as the job's own pass.
     fn passed_in(&self, run: &PipelineInstance) -> bool {
-        let Some(stage) = find_stage(run, &self.stage) else {
+        let Some(stage) = self.stage_in(run) else {
             return false;
         };
-        let is_own = |name: &str| config_name(name).eq_ignore_ascii_case(config_name(&self.name));
-        let mut own = stage.jobs.iter().filter(|job| is_own(&job.name)).peekable();
+        let mut own = stage
+            .jobs
+            .iter()
+            .filter(|job| self.is_named(&job.name))
+            .peekable();
         has_passed(stage)
             || (own.peek().is_some() && own.all(|job| job.result == Some(RunResult::Passed)))
     }
 
     fn failure_in(&self, run: &Run) -> Option<Self> {
-        let jobs = failed_jobs(run, find_stage(run, &self.stage)?).into_iter();
-        let jobs = jobs.filter(|job| job.is_instance_of(self));
+        let jobs = failed_jobs(run, self.stage_in(run)?).into_iter();
+        let jobs = jobs.filter(|job| self.is_named(&job.name));
         jobs.filter(|job| self.was_cancelled || !job.was_cancelled)
             .min_by_key(|job| job.name != self.name)
     }
@@ -91,7 +110,7 @@ impl Streak {
                 break;
             };
             // Before its stage was added, the pipeline's own pass is the last green.
-            let is_older_than_stage = find_stage(&before, &job.stage).is_none()
+            let is_older_than_stage = job.stage_in(&before).is_none()
                 && before.stages.iter().any(|stage| stage.scheduled)
                 && (before.stages.iter()).all(|stage| has_passed(stage) || !stage.scheduled);
             if job.passed_in(&before) || is_older_than_stage {
@@ -116,10 +135,9 @@ impl Streak {
     /// The job as it was in the last green run, unless it has been added since.
     pub fn last_pass(&self) -> Option<Job> {
         let (run, failure) = (self.last_green.as_ref()?, self.first());
-        let stage = find_stage(run, &failure.stage)?;
-        let is_own =
-            |name: &&String| config_name(name).eq_ignore_ascii_case(config_name(&failure.name));
-        let names = stage.jobs.iter().map(|job| &job.name).filter(is_own);
+        let stage = failure.stage_in(run)?;
+        let names = stage.jobs.iter().map(|job| &job.name);
+        let names = names.filter(|name| failure.is_named(name));
         Some(Job {
             run: run.clone(),
             stage: stage.name.clone(),
@@ -168,7 +186,7 @@ pub(super) async fn passes_on_same_revisions(
     runs.dedup_by_key(|run| run.counter);
     let passed =
         |run: &&Run| same_revisions(run, &job.run) && jobs.iter().all(|job| job.passed_in(run));
-    let place = |run: &Run| Some(stage_locator(run, find_stage(run, &job.stage)?));
+    let place = |run: &Run| Some(stage_locator(run, job.stage_in(run)?));
     let mut passes: Vec<Locator> = runs.iter().filter(passed).filter_map(place).collect();
     // A run's history shows only the latest attempt.
     for earlier in (1..job.attempt).rev().take(MOST_EARLIER_ATTEMPTS as usize) {

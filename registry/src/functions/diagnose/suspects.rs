@@ -22,8 +22,8 @@ pub(super) struct Ranked {
     pub why: String,
     /// The run in which it first failed.
     pub run: i64,
-    /// The job whose failure it was held against.
-    pub job: String,
+    /// Its tie to each failed job that it came before, and the reason.
+    pub by_job: Vec<(String, Tie, String)>,
     pub removed: bool,
 }
 
@@ -98,8 +98,8 @@ pub(super) struct Case<'a> {
     pub streak: &'a Streak,
     pub onset: Onset,
     pub now: &'a Evidence,
-    /// Of all the jobs that began to fail in the same run.
-    pub clues: Clues,
+    /// Of each job that began to fail in the same run.
+    pub clues: Vec<(String, Clues)>,
 }
 
 /// `later` is from the newest first failure among the cases to the run asked about.
@@ -149,7 +149,7 @@ pub(super) async fn inquire(
             }
         }
         for window in windows.into_iter().chain(onset.window) {
-            inquiry.add(window, &streak.last().name, &clues);
+            inquiry.add(window, &clues);
         }
     }
     // A bare merge, which only GoCD's own list has, is nobody's work.
@@ -177,7 +177,7 @@ impl Inquiry {
         self.setup_changes.extend(changes);
     }
 
-    fn add(&mut self, Window { to, difference, .. }: Window, job: &str, clues: &Clues) {
+    fn add(&mut self, Window { to, difference, .. }: Window, clues: &[(String, Clues)]) {
         self.is_partial |= difference.is_partial;
         for moved in difference.materials {
             if !self.materials.contains(&moved) {
@@ -186,26 +186,33 @@ impl Inquiry {
         }
         let added = difference.added.into_iter().map(|it| (it, false));
         for (change, removed) in added.chain(difference.removed.into_iter().map(|it| (it, true))) {
-            let (tie, file) = match &change.files {
-                Some(files) => clues.best(files).unwrap_or((Tie::NoFiles, "")),
-                None => (Tie::Unknown, ""),
+            let tie_to = |(job, clues): &(String, Clues)| {
+                let (tie, file) = match &change.files {
+                    Some(files) => clues.best(files).unwrap_or((Tie::NoFiles, "")),
+                    None => (Tie::Unknown, ""),
+                };
+                (job.clone(), tie, tie.reason(file))
             };
-            let ranked = Ranked {
-                why: tie.reason(file),
-                run: to.counter,
-                job: job.to_owned(),
-                change,
-                tie,
-                removed,
+            let by_job: Vec<_> = clues.iter().map(tie_to).collect();
+            let strongest = by_job.iter().min_by_key(|(_, tie, _)| Reverse(*tie));
+            let Some((_, tie, why)) = strongest.cloned() else {
+                continue;
             };
-            match self
-                .suspects
-                .iter_mut()
-                .find(|it| it.change.is(&ranked.change))
-            {
-                Some(known) if known.tie < tie => *known = ranked,
-                Some(_) => {}
-                None => self.suspects.push(ranked),
+            match (self.suspects.iter_mut()).find(|it| it.change.is(&change)) {
+                Some(known) => {
+                    known.by_job.extend(by_job);
+                    if known.tie < tie {
+                        (known.tie, known.why, known.run) = (tie, why, to.counter);
+                    }
+                }
+                None => self.suspects.push(Ranked {
+                    run: to.counter,
+                    change,
+                    tie,
+                    why,
+                    by_job,
+                    removed,
+                }),
             }
         }
     }

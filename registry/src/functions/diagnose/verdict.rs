@@ -1,5 +1,6 @@
 //! A diagnosis in a few sentences, and the calls to make after it.
 
+use forgeline_sdk::redact::url_passwords;
 use serde_json::json;
 
 use super::{Finding, Findings, answer::Diagnosis, blame::whose_change, console::Phase};
@@ -102,6 +103,11 @@ pub(super) fn red(findings: &Findings) -> String {
             "Its set-up has changed since then, which may be the cause: {setup}."
         ));
     }
+    if let Some(url) = &findings.config_repository {
+        sentences.push(format!(
+            "Its config comes from {url}, whose changes are not among the suspects."
+        ));
+    }
     sentences.extend(whose_change(findings));
     if let Some((passed, failed)) = &findings.inquiry.other_agent
         && findings.inquiry.suspects.is_empty()
@@ -175,8 +181,20 @@ fn how(finding: &Finding) -> String {
     };
     let error = section.closing_error().map(|line| ("saying", line));
     let line = error.or(section.last_lines.back().map(|line| ("ending with", line)));
-    let words = line.map(|(how, line)| format!(", {how} \"{}\"", quoted(&line.text)));
-    what + &tests(finding).or(words).unwrap_or_default()
+    let words = line.map(|(how, line)| format!(", {how} \"{}\"", both_ends(line.text.trim())));
+    let words =
+        words.filter(|_| finding.evidence.tests.is_empty() || finding.evidence.has_unnamed_tests());
+    what + &words.unwrap_or_default() + &tests(finding).unwrap_or_default()
+}
+
+/// A long line often ends with its reason.
+fn both_ends(line: &str) -> String {
+    let line = url_passwords(line);
+    if line.len() <= MOST_QUOTED_BYTES {
+        return line.into_owned();
+    }
+    let end = &line[line.ceil_char_boundary(line.len() - MOST_QUOTED_BYTES / 2)..];
+    excerpt(&line, MOST_QUOTED_BYTES / 2) + end
 }
 
 fn tests(finding: &Finding) -> Option<String> {

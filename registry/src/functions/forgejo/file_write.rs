@@ -151,6 +151,9 @@ async fn start(cx: &Context<'_>, given: &ForgejoFileWrite, branch: &str) -> Resu
     if lookup::if_found(lookup::named_commit(cx, name, branch).await)?.is_some() {
         cx.refuse(format!("`{branch}` names a tag or a commit, and a new branch of that name would be ambiguous. Choose another name."))?;
     }
+    if let Some(other) = lookup::clashing_branch(cx, name, branch).await? {
+        cx.refuse(format!("Git cannot have a branch `{branch}` beside `{other}`: one name would be a folder of the other. Choose another name."))?;
+    }
     let base = lookup::branch_name(given.base.as_ref().unwrap_or(&repository.default_branch));
     match lookup::if_found(lookup::branch(cx, name, base).await)? {
         Some(found) => Ok(on(base, Some(found.commit.id))),

@@ -86,6 +86,28 @@ pub(super) async fn branch(
     Ok(request.send().await?.narrow().await?)
 }
 
+/// A branch whose name is a folder of `branch`, or the other way round. Forgejo answers that with a 500.
+pub(super) async fn clashing_branch(
+    cx: &Context<'_>,
+    name: &Repository,
+    branch: &str,
+) -> Result<Option<String>> {
+    let top = branch.split('/').next().unwrap_or(branch);
+    let request = in_repository!(cx, name, repo_list_git_refs).ref_(format!("heads/{top}"));
+    let found = match request.send().await {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        reply => reply?.json().await?,
+    };
+    // A single match of the whole name comes by itself.
+    let refs = found
+        .as_array()
+        .map_or(std::slice::from_ref(&found), Vec::as_slice);
+    let is_within = |inner: &str, outer| inner.starts_with(&format!("{outer}/"));
+    let mut others = (refs.iter()).filter_map(|it| it["ref"].as_str().map(branch_name));
+    let clash = others.find(|other| is_within(other, branch) || is_within(branch, other));
+    Ok(clash.map(str::to_owned))
+}
+
 /// A branch's own name, also from the full name of its ref.
 pub(super) fn branch_name(given: &str) -> &str {
     given.strip_prefix("refs/heads/").unwrap_or(given)

@@ -16,6 +16,8 @@ use crate::{
 pub(crate) struct Reviews {
     /// Whose approval of the present changes stands, over all pages.
     approved_by: Vec<String>,
+    /// Whose approval Forgejo does not count, as from someone without write access.
+    approved_unofficially_by: Vec<String>,
     /// Who approved before the changes last changed.
     approved_earlier_by: Vec<String>,
     changes_requested_by: Vec<String>,
@@ -111,17 +113,18 @@ pub(crate) async fn list(cx: &Context<'_>, given: ForgejoPrReviews) -> Result<Re
     let page = all[start..end].iter();
     let reviews = in_parallel(page.map(|review| described(cx, &given, review))).await;
     let standing = standing(&all);
-    let who = |verdict: &str, stale: &[bool]| {
-        let fits = |review: &&&PullReview| {
-            state(review) == verdict && stale.contains(&(review.stale == Some(true)))
-        };
-        let fitting = standing.iter().filter(fits);
+    let who = |verdict: &str, fits: fn(bool, bool) -> bool| {
+        let fitting = standing.iter().filter(|review| {
+            state(review) == verdict
+                && fits(review.stale == Some(true), review.official == Some(true))
+        });
         fitting.map(|review| reviewer(review)).collect()
     };
     Ok(Reviews {
-        approved_by: who("approved", &[false]),
-        approved_earlier_by: who("approved", &[true]),
-        changes_requested_by: who("changes_requested", &[false, true]),
+        approved_by: who("approved", |stale, official| !stale && official),
+        approved_unofficially_by: who("approved", |stale, official| !stale && !official),
+        approved_earlier_by: who("approved", |stale, _| stale),
+        changes_requested_by: who("changes_requested", |_, _| true),
         reviews: reviews.into_iter().collect::<Result<_>>()?,
     })
 }

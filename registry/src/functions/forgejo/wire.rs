@@ -265,6 +265,8 @@ impl Pull {
             (Some(head), Some(base)) if head.full_name != base.full_name => {
                 format!("{}:{}", head.owner(), self.head.label)
             }
+            // Its fork is gone, so the name is no branch of this repository.
+            (None, Some(_)) => format!("Ghost:{}", self.head.label),
             _ => self.head.label.clone(),
         }
     }

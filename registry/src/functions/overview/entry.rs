@@ -29,6 +29,8 @@ pub(super) struct Entry {
     /// The stage that decides the state.
     #[serde(skip)]
     pub stage: Option<String>,
+    #[serde(skip)]
+    pub is_at_gate: bool,
 }
 
 impl Entry {
@@ -43,6 +45,7 @@ impl Entry {
             url: place.url(cx),
             stages: None,
             stage: None,
+            is_at_gate: false,
         }
     }
 
@@ -58,6 +61,7 @@ impl Entry {
             state: Some(standing.state),
             since: started.max().and_then(run::iso),
             stages: Some(run.stages.iter().map(StageBrief::of).collect()),
+            is_at_gate: standing.needs_approval == Some(true),
             stage: standing.stage,
             ..Self::new(
                 cx,

@@ -168,11 +168,8 @@ fn name_holder(cx: &Context<'_>, entry: &mut Entry, runs: &[PipelineInstance]) {
 }
 
 fn count_waiting(entry: &mut Entry, runs: &[PipelineInstance]) {
-    let gates: Gates = entry
-        .stage
-        .iter()
-        .map(|stage| (stage.as_str(), true))
-        .collect();
+    let gate = entry.stage.iter().filter(|_| entry.is_at_gate);
+    let gates: Gates = gate.map(|stage| (stage.as_str(), true)).collect();
     let waiting = run::waiting_at_gates(runs, &gates);
     let older: Vec<i64> = (waiting.iter().map(|(run, _)| run.counter))
         .filter(|counter| Some(*counter) < entry.counter)

@@ -170,6 +170,7 @@ impl Sorter<'_> {
                 .and_then(DashboardStage::scheduled_at)
                 .and_then(utc),
             stages: Some(run.stages().iter().map(DashboardStage::brief).collect()),
+            is_at_gate: standing.needs_approval == Some(true),
             stage: standing.stage,
             ..self.bare(&place, &standing.summary)
         }

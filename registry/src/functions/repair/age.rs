@@ -10,7 +10,7 @@ use crate::{
     context::Context,
     failure::Result,
     functions::{
-        change::{inputs, modifications},
+        change::{Reads, inputs, modifications, older_material},
         run::{self, MOST_PAGE, has_passed, is_active, stage_locator},
     },
 };
@@ -38,7 +38,10 @@ impl Plan {
             }
             let oldest = self.runs.last().map_or(0, |oldest| oldest.counter);
             let Some(after) = self.older.filter(|_| oldest > reach) else {
-                return Ok(());
+                match self.step_back(cx).await {
+                    Some(reason) => break reason,
+                    None => return Ok(()),
+                }
             };
             if self.runs.len() >= MOST_RUNS {
                 if oldest <= counter {
@@ -55,6 +58,31 @@ impl Plan {
         };
         self.object(Guard::OlderRun, reason);
         Ok(())
+    }
+
+    /// Against the run that passed the stage last, through upstream pipelines too.
+    async fn step_back(&self, cx: &Context<'_>) -> Option<String> {
+        let (run, name) = (&self.run, &self.stage().name);
+        let others = self
+            .runs
+            .iter()
+            .filter(|other| other.counter != run.counter);
+        let passes = others.filter_map(|other| Some((other, run::find_stage(other, name)?)));
+        let (deployed, stage) = (passes.filter(|(_, stage)| has_passed(stage)))
+            .max_by_key(|(_, stage)| run::scheduled_millis(stage))?;
+        match older_material(&Reads::new(cx), run, deployed).await {
+            Ok(material) => Some(format!(
+                "Run {} has an older revision of {} than run {}, and {} passed, so this would be a step back.",
+                run.counter,
+                material?,
+                deployed.counter,
+                stage_locator(deployed, stage)
+            )),
+            Err(failure) => {
+                cx.warn(format!("Could not check that no revision is older than in run {}; compare_runs would show. {failure}", deployed.counter));
+                None
+            }
+        }
     }
 
     /// Goes by which revision the pipeline saw first. The natural order would not do: it goes by

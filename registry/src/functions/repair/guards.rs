@@ -82,7 +82,8 @@ impl Plan {
 
     /// Refuses once, with every reason; a guard that `allowed` lifts becomes a warning.
     pub async fn check(&mut self, cx: &Context<'_>, allowed: &[String]) -> Result<()> {
-        if let Some(reason) = self.impossible(cx).await? {
+        let impossible = self.impossible(cx).await?;
+        if let Some(reason) = &impossible {
             cx.refuse(reason)?;
         }
         self.check_neighbours();
@@ -100,6 +101,10 @@ impl Plan {
         }
         if reasons.is_empty() {
             return Ok(());
+        }
+        // No word in `allow` would get it started.
+        if impossible.is_some() {
+            return cx.refuse(reasons.join(" "));
         }
         cx.refuse(format!(
             "{} Nothing was started. If that is really meant, repeat the call with {words:?} in `allow`.",

@@ -97,6 +97,14 @@ fn with_secrecy(
                 did_you_mean(&variable.name, declared.iter().map(|one| one.name.as_str()))
             ));
         }
+        // GoCD does not say whether a stage or a job declares it secure.
+        let may_be_secure = matching.is_empty() && variable.secure.is_none();
+        if may_be_secure {
+            cx.warn(format!(
+                "`{}` goes as secure, since a stage or job may declare it so. To see it in the log, give `secure: false`.",
+                variable.name
+            ));
+        }
         let exact = matching.iter().find(|one| one.name == variable.name);
         let name = exact
             .or(matching.first())
@@ -105,7 +113,7 @@ fn with_secrecy(
         variables.push(EnvironmentVariable {
             name: name.clone(),
             value: Some(variable.value.clone()),
-            secure: Some(is_declared_secure || variable.secure == Some(true)),
+            secure: Some(is_declared_secure || may_be_secure || variable.secure == Some(true)),
             ..EnvironmentVariable::default()
         });
     }

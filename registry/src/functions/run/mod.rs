@@ -7,7 +7,7 @@ mod standing;
 use chrono::{DateTime, SecondsFormat};
 use forgeline_sdk::{
     after_cursor,
-    gocd::types::{PipelineInstance, PipelineInstanceStage, StageInstance, StageStatus},
+    gocd::types::{PipelineInstance, PipelineInstanceStage, RunResult, StageInstance, StageStatus},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -21,6 +21,8 @@ use crate::{
 /// GoCD refuses a page size outside these, and takes the least when given none.
 pub(crate) const LEAST_PAGE: usize = 10;
 pub(crate) const MOST_PAGE: usize = 100;
+
+const MOST_EARLIER_ATTEMPTS: usize = 5;
 
 pub(crate) struct HistoryPage {
     /// Newest first.
@@ -104,6 +106,38 @@ pub(crate) async fn stage_instance(
         .await?
         .decode()
         .await?)
+}
+
+/// An attempt that passed.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass {
+    pub attempt: i64,
+    pub scheduled_millis: Option<i64>,
+}
+
+/// A run shows only a stage's latest attempt. What an earlier one passed stays deployed, and open to downstream pipelines.
+pub(crate) async fn last_pass(
+    cx: &Context<'_>,
+    run: &PipelineInstance,
+    stage: &PipelineInstanceStage,
+) -> Result<Option<Pass>> {
+    let latest = attempt(stage).unwrap_or(0);
+    if has_passed(stage) {
+        return Ok(Some(Pass {
+            attempt: latest,
+            scheduled_millis: scheduled_millis(stage),
+        }));
+    }
+    for attempt in (1..latest).rev().take(MOST_EARLIER_ATTEMPTS) {
+        let earlier = stage_instance(cx, run, &stage.name, attempt).await?;
+        if earlier.result == Some(RunResult::Passed) {
+            return Ok(Some(Pass {
+                attempt,
+                scheduled_millis: earlier.scheduled_at,
+            }));
+        }
+    }
+    Ok(None)
 }
 
 /// A stage's latest attempt. GoCD says "1" even of a stage that has not run.

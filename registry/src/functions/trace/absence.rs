@@ -2,9 +2,8 @@
 
 use super::{answer::Reach, carrier::Carries, follow::Follower, followed::Followed, graph::Node};
 use crate::functions::{
-    change::Run,
     question::listed,
-    run::{DashboardPipeline, find_stage, has_passed},
+    run::{DashboardPipeline, find_stage, last_pass},
 };
 
 impl Follower<'_> {
@@ -14,14 +13,12 @@ impl Follower<'_> {
         feeders: &[(&Followed, &str)],
         followed: &mut Followed,
     ) {
-        let mut due = feeders.iter().find_map(|(feeder, stage)| {
-            let passed = |run: &&Run| find_stage(run, stage).is_some_and(has_passed);
-            let run = feeder.runs.iter().find(passed)?;
-            Some(format!(
-                "{}/{} passed {stage} with it",
-                run.name, run.counter
-            ))
-        });
+        let mut due = None;
+        for (feeder, stage) in feeders {
+            if due.is_none() {
+                due = self.passed_with_it(feeder, stage).await;
+            }
+        }
         let mut absent: Vec<String> = (feeders.iter())
             .map(|(feeder, stage)| format!("it has not passed {stage} in {}", feeder.traced.name))
             .collect();
@@ -54,6 +51,26 @@ impl Follower<'_> {
             Reach::Pending,
             format!("{due}, but no run here has taken it{held}"),
         );
+    }
+
+    async fn passed_with_it(&self, feeder: &Followed, name: &str) -> Option<String> {
+        let reads = self.carrier.repo.reads;
+        for run in &feeder.runs {
+            let Some(stage) = find_stage(run, name) else {
+                continue;
+            };
+            let what = format!("Earlier attempts of {name} in {}/{}", run.name, run.counter);
+            let pass = reads
+                .unchecked
+                .ok(what, last_pass(reads.cx, run, stage).await);
+            if pass.flatten().is_some() {
+                return Some(format!(
+                    "{}/{} passed {name} with it",
+                    run.name, run.counter
+                ));
+            }
+        }
+        None
     }
 }
 

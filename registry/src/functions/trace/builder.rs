@@ -4,10 +4,11 @@ use super::{Journey, answer::Reach, followed::Followed, verdict};
 use crate::{
     failure::{Failure, Result},
     functions::{
-        change::{Pointer, Reads, Repo},
+        change::{Pointer, Reads, Repo, Run},
         locator::Locator,
         named::Named,
         question::{as_clause, listed},
+        run::{Gates, Standing},
     },
     input::Repository,
 };
@@ -31,10 +32,29 @@ pub(crate) async fn builder_of(
             "{about} {} Give the pipeline's name to ask about its latest run.",
             in_pipeline(only)
         ))),
-        [only] => Ok(Named {
-            place: place(only),
-            preface: Some(format!("{about} {}", in_pipeline(only))),
-        }),
+        [only] => {
+            let place = place(only);
+            let first = only
+                .runs
+                .last()
+                .filter(|run| Some(run.counter) != place.counter);
+            let is_red = |run: &&Run| Standing::of(run, &Gates::default()).state.is_red();
+            let failed_before = (first.filter(is_red).map(|run| run.counter))
+                .filter(|_| only.traced.status != Reach::Failed);
+            let mut preface = match (only.traced.status, place.counter) {
+                // Its state may have changed by the time of the answer.
+                (Reach::Running, Some(_)) => format!("{about} It is in {place}."),
+                _ => format!("{about} {}", in_pipeline(only)),
+            };
+            if let Some(counter) = failed_before {
+                preface += &format!(" Run {counter} had it earlier, and failed.");
+            }
+            Ok(Named {
+                place,
+                preface: Some(preface),
+                failed_before,
+            })
+        }
         [] => {
             let mut sentences = vec![about, "No pipeline that you can see builds it.".to_owned()];
             sentences.extend(followed.iter().take(MOST_NAMED).map(in_pipeline));

@@ -142,6 +142,7 @@ pub(super) async fn by_order(
                 None,
             ),
             inner: None,
+            onward: Vec::new(),
             made_at: commits[place].modified_time.as_deref().and_then(millis),
         });
         order.extend(

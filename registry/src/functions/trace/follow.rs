@@ -3,13 +3,13 @@
 use super::{
     answer::Reach,
     carrier::{Carrier, Carries},
-    followed::{Followed, reach_of, stages},
+    followed::{Followed, progress, reach_of, stages},
     graph::Node,
 };
 use crate::{
     failure::Result,
     functions::{
-        change::{Run, RunBrief, live, passed_every_stage, short},
+        change::{Run, RunBrief, Source, despite, live, passed_every_stage, short},
         question::{in_parallel, listed},
         run::{State, has_passed},
     },
@@ -146,7 +146,7 @@ impl Follower<'_> {
         followed: &mut Followed,
     ) {
         let reads = self.carrier.repo.reads;
-        let progress = |run: &&Run| (run.stages.iter().rposition(has_passed), run.counter);
+        let reach = |run: &&Run| (run.stages.iter().rposition(has_passed), run.counter);
         let furthest = match &live {
             Some((Carries::Yes, live)) => {
                 // The first to pass says when it arrived, if no run before it went unread.
@@ -160,7 +160,7 @@ impl Follower<'_> {
                     .find(|run| passed_every_stage(run))
                     .or(Some(live))
             }
-            _ => followed.runs.iter().max_by_key(progress),
+            _ => followed.runs.iter().max_by_key(reach),
         };
         let Some(run) = furthest.cloned() else {
             return followed.say(
@@ -177,6 +177,11 @@ impl Follower<'_> {
                     run.counter, live.counter
                 ),
             ),
+            (Some((Carries::Yes, live)), _) => {
+                let but = despite(live).map(|why| format!("; {why}"));
+                let summary = format!("Passed in run {}{}", run.counter, but.unwrap_or_default());
+                (Reach::Passed, summary)
+            }
             (Some((Carries::No, live)), State::Passed) => (
                 Reach::RolledBack,
                 format!(
@@ -194,7 +199,7 @@ impl Follower<'_> {
             (_, State::Passed) => (Reach::Passed, format!("Passed in run {}", run.counter)),
             (_, state) => (
                 reach_of(state),
-                format!("Run {}: {}", run.counter, brief.clause()),
+                format!("Run {}: {}{}", run.counter, brief.clause(), progress(&run)),
             ),
         };
         if let Some(last) = run
@@ -219,14 +224,7 @@ impl Follower<'_> {
             .as_ref()
             .filter(|_| status == Reach::Passed)
             .map_or(&run, |(_, live)| live);
-        let inputs = self.carrier.inputs(shown, 0).await.into_iter();
-        let lacking = inputs.filter(|(_, carries)| *carries == Carries::No);
-        followed.lacking = lacking
-            .map(|(input, _)| match input.revision.contains('/') {
-                true => input.revision,
-                false => format!("the checkout at {}", short(&input.revision)),
-            })
-            .collect();
+        followed.lacking = self.lacking(shown).await;
         if !followed.lacking.is_empty() {
             summary += &format!(". Only in part: {} lacks it", listed(&followed.lacking, 3));
         }
@@ -235,6 +233,24 @@ impl Follower<'_> {
         let first = followed.runs.last().filter(|_| !followed.first_is_open);
         followed.traced.first_run = first.map(|run| run.counter);
         followed.traced.stages = stages(&run);
+        followed.progress = progress(&run);
         followed.traced.run = Some(brief);
+    }
+
+    /// The inputs that were built without the change. A branch that never got it is not one of them.
+    async fn lacking(&self, run: &Run) -> Vec<String> {
+        let mut lacking = Vec::new();
+        for (input, carries) in self.carrier.inputs(run, 0).await {
+            match (&input.source, carries) {
+                (Source::Git { branch, .. }, Carries::No) => {
+                    if self.carrier.revision(branch).await != Carries::No {
+                        lacking.push(format!("{branch} at {}", short(&input.revision)));
+                    }
+                }
+                (_, Carries::No) => lacking.push(input.revision),
+                _ => {}
+            }
+        }
+        lacking
     }
 }

@@ -5,8 +5,8 @@ use super::{
     graph::Node,
 };
 use crate::functions::{
-    change::{Run, distinct},
-    run::{State, iso, scheduled_millis, stage_locator},
+    change::{Run, distinct, lacks_only_undo},
+    run::{State, has_passed, iso, scheduled_millis, stage_locator},
 };
 
 pub(super) struct Followed {
@@ -15,6 +15,8 @@ pub(super) struct Followed {
     pub runs: Vec<Run>,
     /// The inputs of the reported run that were built without it.
     pub lacking: Vec<String>,
+    /// What the reported run has passed, to follow its state.
+    pub progress: String,
     pub latest_lacks_it: bool,
     /// Whether runs older than `runs` may carry it too.
     pub first_is_open: bool,
@@ -37,6 +39,7 @@ impl Followed {
             },
             runs: Vec::new(),
             lacking: Vec::new(),
+            progress: String::new(),
             latest_lacks_it: false,
             first_is_open: false,
         }
@@ -55,6 +58,18 @@ pub(super) fn reach_of(state: State) -> Reach {
         State::Failing | State::Failed => Reach::Failed,
         State::Cancelled => Reach::Cancelled,
         State::Unknown => Reach::Unknown,
+    }
+}
+
+/// A stage before the one that holds a run may be what deploys.
+pub(super) fn progress(run: &Run) -> String {
+    let passed = run.stages.iter().take_while(|stage| has_passed(stage));
+    match (passed.last(), lacks_only_undo(run)) {
+        (Some(stage), None) => format!(", after passing {}", stage.name),
+        (Some(stage), Some(_)) => {
+            format!(", which reads like an undo, after passing {}", stage.name)
+        }
+        (None, _) => String::new(),
     }
 }
 

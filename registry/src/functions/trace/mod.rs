@@ -7,6 +7,7 @@ mod carrier;
 mod follow;
 mod followed;
 mod graph;
+mod revert;
 mod subject;
 mod verdict;
 
@@ -20,8 +21,9 @@ use self::{
     subject::Found,
 };
 use super::{
-    change::{Cells, Pointer, Reads, Repo, checkouts},
-    question::{counted, in_parallel, offered},
+    change::{Cells, Pointer, Reads, Remote, Repo, checkouts, same_repository},
+    question::{counted, in_parallel, listed, offered},
+    run::DashboardPipeline,
 };
 use crate::{FailureKind, context::Context, expanded::arguments::TraceChange, failure::Result};
 
@@ -56,10 +58,14 @@ pub(crate) async fn trace(cx: &Context<'_>, given: TraceChange) -> Result<Trace>
             next: Vec::new(),
         });
     };
+    let mut remarks = Vec::from_iter(revert::standing(repo, &found, &followed).await);
+    if followed.is_empty() {
+        remarks.extend(configured_by(repo).await);
+    }
     let unchecked = reads.unchecked.into_list();
     let has_gaps = !unchecked.is_empty();
     Ok(Trace {
-        verdict: verdict::of(&found, &followed, journey.is_by_order, has_gaps),
+        verdict: verdict::of(&found, &followed, remarks, journey.is_by_order, has_gaps),
         next: offered(cx, verdict::next(&followed)),
         change: found.subject,
         pipelines: followed.into_iter().map(|it| it.traced).collect(),
@@ -80,7 +86,7 @@ impl Journey {
             checkouts(reads, repo.name),
             structure
         );
-        let (found, order) = match (found, &checkouts) {
+        let (mut found, order) = match (found, &checkouts) {
             (Ok(found), _) => (found, None),
             (Err(failure), Ok(checkouts)) if failure.kind != FailureKind::NotFound => {
                 let polled = by_order(repo, checkouts, pointer).await;
@@ -92,6 +98,11 @@ impl Journey {
             (Err(failure), _) => return Err(failure),
         };
         let is_by_order = order.is_some();
+        let mut branches = checkouts.iter().flatten().map(|it| &it.branch);
+        if branches.any(|branch| Some(branch) != found.subject.merged_into.as_ref()) {
+            let what = "Whether its branch was merged further";
+            reads.unchecked.ok(what, found.follow_onward(repo).await);
+        }
         let followed = async {
             let checkouts = checkouts?;
             let what = "Downstream pipelines and environments";
@@ -118,6 +129,31 @@ impl Journey {
             is_by_order,
         })
     }
+}
+
+/// No pipeline checks a config repository out, and yet its changes take effect.
+async fn configured_by(repo: Repo<'_>) -> Option<String> {
+    let is_from_it = |pipeline: &&DashboardPipeline| {
+        let remote = pipeline
+            .config_repo_material_url
+            .as_deref()
+            .and_then(Remote::parse);
+        let name = remote.and_then(|remote| repo.reads.hosts.repository(&remote));
+        name.is_some_and(|name| same_repository(&name, repo.name))
+    };
+    let pipelines = repo
+        .reads
+        .dashboard()
+        .await?
+        .pipelines
+        .iter()
+        .filter(is_from_it);
+    let names = listed(pipelines.map(|pipeline| &pipeline.name), 5);
+    (!names.is_empty()).then(|| {
+        format!(
+            "It is the config repository of {names}, and GoCD takes a change to it without a run."
+        )
+    })
 }
 
 async fn follow_all(follower: &Follower<'_>, waves: &[Vec<Node>]) -> Vec<Followed> {

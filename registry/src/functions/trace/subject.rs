@@ -23,6 +23,8 @@ pub(super) struct Found {
     pub subject: Subject,
     /// The commit that was given, if it is inside the pull request. A squash or rebase leaves two to look for.
     pub inner: Option<String>,
+    /// The pull requests that took its branch further, in order. A squash gives it yet another commit.
+    pub onward: Vec<Pull>,
     /// In epoch milliseconds, a time before which no run can have had it.
     pub made_at: Option<i64>,
 }
@@ -32,8 +34,35 @@ impl Found {
     pub fn commits(&self) -> Vec<&str> {
         let mut commits = vec![self.subject.commit.as_str()];
         commits.extend(self.inner.as_deref());
+        commits.extend((self.onward.iter()).filter_map(|pull| pull.merge_commit_sha.as_deref()));
         commits.dedup();
         commits
+    }
+
+    /// For a pull request into a branch that was itself merged afterwards.
+    pub async fn follow_onward(&mut self, repo: Repo<'_>) -> Result<()> {
+        let Some(mut branch) = self.subject.merged_into.clone() else {
+            return Ok(());
+        };
+        let mut merged_at = self.subject.at.as_deref().and_then(millis);
+        let time = |pull: &Pull| pull.merged_at.as_deref().and_then(millis);
+        let mut pulls = repo.newest_pulls().await?;
+        pulls.retain(|pull| pull.merged);
+        pulls.sort_by_key(time);
+        let mut commit = self.subject.commit.clone();
+        for pull in pulls {
+            if self.onward.len() < MOST_PULLS_SEARCHED
+                && pull.head.label == branch
+                && time(&pull) >= merged_at
+                && let Some(merged_as) = &pull.merge_commit_sha
+                && repo.contains(&pull.head.sha, &commit).await?
+            {
+                (branch, merged_at, commit) =
+                    (pull.base.label.clone(), time(&pull), merged_as.clone());
+                self.onward.push(pull);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -134,6 +163,7 @@ pub(super) async fn find(repo: Repo<'_>, pointer: &Pointer) -> Result<Found> {
     let mut found = Found {
         subject: subject(change, None),
         inner: None,
+        onward: Vec::new(),
         made_at: None,
     };
     if let Some(pull) = &pull {
@@ -159,6 +189,7 @@ fn of_pull(repo: Repo<'_>, pull: &Pull) -> Found {
     Found {
         subject: subject(change, Some(pull)),
         inner: None,
+        onward: Vec::new(),
         made_at: millis(pull.merged_at.as_ref().unwrap_or(&pull.created_at)),
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{answer::Reach, followed::Followed, subject::Found};
 use crate::functions::{
-    change::{modifications, short},
+    change::short,
     question::{Next, listed},
 };
 
@@ -24,6 +24,13 @@ pub(super) fn about(found: &Found) -> String {
         (None, _) => String::new(),
     };
     let name = format!("{name} \"{}\"{}", change.title, by.unwrap_or_default());
+    let onward = found.onward.iter().map(|pull| {
+        format!(
+            ", and from there into {} by #{}",
+            pull.base.label, pull.number
+        )
+    });
+    let state = state + &onward.collect::<String>();
     match found.inner.as_deref() {
         None => format!("{name}{state}."),
         Some(inner) if inner == change.commit => {
@@ -47,11 +54,12 @@ pub(super) fn without_gocd(found: &Found) -> String {
 pub(super) fn of(
     found: &Found,
     followed: &[Followed],
+    remarks: Vec<String>,
     is_by_order: bool,
     has_gaps: bool,
 ) -> String {
     let mut sentences = vec![about(found)];
-    sentences.extend(revert(found, followed));
+    sentences.extend(remarks);
     let unless = if has_gaps {
         ", but see `unchecked`"
     } else {
@@ -114,7 +122,12 @@ fn named(followed: &Followed) -> String {
         Reach::Waiting | Reach::Running | Reach::Failed | Reach::Cancelled
     );
     if let Some(run) = pipeline.run.as_ref().filter(|_| is_midway) {
-        notes.push(format!("run {}: {}", run.counter, run.clause()));
+        notes.push(format!(
+            "run {}: {}{}",
+            run.counter,
+            run.clause(),
+            followed.progress
+        ));
     }
     if followed.latest_lacks_it && pipeline.status != Reach::RolledBack {
         notes.push("its latest run lacks it".to_owned());
@@ -129,26 +142,6 @@ fn named(followed: &Followed) -> String {
         true => pipeline.name.clone(),
         false => format!("{} ({})", pipeline.name, notes.join("; ")),
     }
-}
-
-/// A run contains a commit even after another has undone it.
-fn revert(found: &Found, followed: &[Followed]) -> Option<String> {
-    let change = &found.subject;
-    let marks = [
-        format!("This reverts commit {}", change.commit),
-        format!("Revert \"{}\"", change.title),
-        format!("Revert \"{} (#", change.title),
-    ];
-    let is_revert = |comment: &String| marks.iter().any(|mark| comment.contains(mark));
-    followed.iter().flat_map(|it| &it.runs).find_map(|run| {
-        let commit = modifications(run).find(|it| it.comment.as_ref().is_some_and(is_revert))?;
-        Some(format!(
-            "By its message, {} reverts it: {}/{} and later runs have both.",
-            short(&commit.revision),
-            run.name,
-            run.counter
-        ))
-    })
 }
 
 pub(super) fn next(followed: &[Followed]) -> Vec<Next> {

@@ -1,7 +1,10 @@
 //! One run as last seen, and what its state means to someone who waits for it.
 
+use std::time::Duration;
+
 use forgeline_sdk::gocd::types::{JobSummary, PipelineInstance, RunResult};
 use serde_json::json;
+use tokio::time::Instant;
 
 use super::Outcome;
 use crate::{
@@ -17,6 +20,11 @@ use crate::{
     },
 };
 
+/// GoCD starts an automatic stage as the one before it ends, or never.
+const LONGEST_GAP: Duration = Duration::from_secs(8);
+/// The jobs of one attempt are scheduled within this of each other.
+const SCHEDULING_MILLIS: i64 = 1000;
+
 pub(super) struct Watch {
     pub place: Locator,
     pub counter: i64,
@@ -30,6 +38,8 @@ pub(super) struct Watch {
     pub gates: Gates,
     /// Whether the pipeline was paused at the last look at the dashboard; `None` before one.
     paused: Option<bool>,
+    /// Since when it has been seen before an automatic stage that no other run is in.
+    halted_since: Option<Instant>,
     pub unchecked: Unchecked,
 }
 
@@ -60,6 +70,7 @@ impl Watch {
         let mut watch = Self {
             gates: Gates::seen_in(&runs),
             paused: None,
+            halted_since: None,
             unchecked: reads.unchecked,
             preface: named.preface,
             given,
@@ -126,7 +137,28 @@ impl Watch {
             self.gates
                 .update(shown.map(|shown| shown.gates()).unwrap_or_default());
         }
+        let is_halted = self.standing().is_some_and(|standing| {
+            let stage = standing.stage.unwrap_or_default();
+            let mut others = (self.runs.iter()).filter_map(|run| run::find_stage(run, &stage));
+            standing.needs_approval == Some(false) && !others.any(run::is_active)
+        });
+        self.halted_since = is_halted.then(|| self.halted_since.unwrap_or_else(Instant::now));
         Ok(())
+    }
+
+    /// Whether every failure is one that a rerun of other jobs carried over.
+    fn fails_only_as_before(&self) -> bool {
+        let mut stages = self.run.iter().flat_map(|run| &run.stages);
+        stages.all(|stage| {
+            let began = run::scheduled_millis(stage).map(|time| time - SCHEDULING_MILLIS);
+            let mut failed = stage.jobs.iter().filter(|job| has_failed(job));
+            failed.all(|job| run::attempt(stage) > Some(1) && job.scheduled_date < began)
+        }) && self
+            .run
+            .iter()
+            .flat_map(|run| &run.stages)
+            .flat_map(|stage| &stage.jobs)
+            .any(has_failed)
     }
 
     /// The run, cut down to what decides the stage that is waited for, if one is.
@@ -154,7 +186,7 @@ impl Watch {
         match self.judge().0 {
             Outcome::StillRunning => false,
             Outcome::NotStarted => self.place.counter.is_none() && !self.is_untaken,
-            Outcome::Failing => !self.given.until_finished,
+            Outcome::Failing => !self.given.until_finished && !self.fails_only_as_before(),
             _ => true,
         }
     }
@@ -226,6 +258,18 @@ impl Watch {
                     "{whole} has passed so far, but {stage} will not start by itself: the pipeline is paused."
                 ),
             ),
+            (State::Waiting, ..)
+                if self
+                    .halted_since
+                    .is_some_and(|it| it.elapsed() > LONGEST_GAP) =>
+            {
+                (
+                    Outcome::Stalled,
+                    format!(
+                        "{whole} has passed so far, but GoCD has not started the automatic stage {stage}, and no other run is in it."
+                    ),
+                )
+            }
             (State::Waiting | State::Unknown, ..) => (
                 Outcome::StillRunning,
                 format!("{whole} has no result yet. {}.", standing.summary),

@@ -1,0 +1,71 @@
+//! Whether one run has older code than another, by GoCD's records alone.
+
+use std::collections::HashSet;
+
+use forgeline_sdk::gocd::types::PipelineInstance;
+
+use super::{Input, Polled, Reads, Source, inputs, polled};
+use crate::failure::{Failure, Result};
+
+const MOST_UPSTREAM_PAIRS: usize = 40;
+
+/// The first material, here or upstream, of which `run` has an older revision than `other`.
+pub(crate) async fn older_material(
+    reads: &Reads<'_>,
+    run: &PipelineInstance,
+    other: &PipelineInstance,
+) -> Result<Option<String>> {
+    let (mut open, mut seen) = (differing(run, other), HashSet::new());
+    while let Some((own, theirs)) = open.pop() {
+        let is_older = match (&own.source, &theirs.source) {
+            (Source::Upstream { pipeline, counter }, Source::Upstream { counter: their, .. }) => {
+                if counter > their && seen.insert((pipeline.clone(), *counter, *their)) {
+                    if seen.len() > MOST_UPSTREAM_PAIRS {
+                        let why =
+                            format!("One call follows {MOST_UPSTREAM_PAIRS} upstream pipelines.");
+                        return Err(Failure::refused(why));
+                    }
+                    let (run, other) = tokio::try_join!(
+                        reads.run(pipeline, *counter),
+                        reads.run(pipeline, *their)
+                    )?;
+                    open.extend(differing(&run, &other));
+                }
+                counter < their
+            }
+            _ => was_polled_before(reads, &own, &theirs).await?,
+        };
+        if is_older {
+            return Ok(Some(own.name(&reads.hosts)));
+        }
+    }
+    Ok(None)
+}
+
+/// Only a forced run can be given an old commit, so the others' need no look.
+fn differing(run: &PipelineInstance, other: &PipelineInstance) -> Vec<(Input, Input)> {
+    let is_forced = (run.build_cause.as_ref()).is_some_and(|it| it.trigger_forced == Some(true));
+    let theirs = inputs(other);
+    let pairs = inputs(run).into_iter().filter_map(|own| {
+        let other = theirs.iter().find(|it| it.fingerprint == own.fingerprint)?;
+        let may_be_older = is_forced || matches!(own.source, Source::Upstream { .. });
+        (may_be_older && own.revision != other.revision).then(|| (own, other.clone()))
+    });
+    pairs.collect()
+}
+
+async fn was_polled_before(reads: &Reads<'_>, own: &Input, theirs: &Input) -> Result<bool> {
+    let newer = |commits: &[Polled]| {
+        let mut revisions = commits.iter().map(|commit| &commit.revision);
+        revisions
+            .find(|it| [&own.revision, &theirs.revision].contains(it))
+            .cloned()
+    };
+    let commits = polled(reads, &own.fingerprint, &|commits| newer(commits).is_some()).await?;
+    match newer(&commits) {
+        Some(newer) => Ok(newer == theirs.revision),
+        None => Err(Failure::not_found(
+            "GoCD's recent record of the material has neither revision.",
+        )),
+    }
+}
