@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
+
 use crate::runtime::Session;
-use crate::{Connection, Error, Scope, Service, Token};
+use crate::{Connection, Error, Scope, Service, Siphon, Token};
 
 macro_rules! constructors {
     ($module:ident, $service:expr, $variables:literal) => {
@@ -39,6 +41,16 @@ macro_rules! constructors {
                 Self {
                     inner: self.inner.scoped(scope),
                 }
+            }
+
+            /// The same client, whose JSON replies pass through `siphon`.
+            pub fn siphoned<T>(&self, siphon: &Arc<Siphon<T>>) -> Self
+            where
+                T: DeserializeOwned + Send + 'static,
+            {
+                let mut inner = self.inner.clone();
+                inner.siphon = Some(siphon.clone());
+                Self { inner }
             }
         }
     };

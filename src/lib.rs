@@ -44,7 +44,7 @@ pub use futures_util::TryStreamExt;
 pub use generated::Sending;
 pub use operation::{Effect, Operation, Paging, Service};
 pub use paging::{Items, after_cursor};
-pub use reply::{ByteStream, Reply};
+pub use reply::{ByteStream, Reply, Siphon};
 pub use runtime::Upload;
 pub use scope::{PlannedRequest, Scope};
 pub use token::Token;

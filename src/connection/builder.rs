@@ -138,7 +138,6 @@ impl ConnectionBuilder {
             extra_headers: settings.headers,
             timeout: settings.timeout,
             max_reply_bytes: settings.max_reply_bytes,
-            spares: Default::default(),
             retries: settings.retries,
             observer: settings.observer,
         })))

@@ -2,7 +2,6 @@
 
 mod base_url;
 mod builder;
-mod spares;
 mod tls;
 
 use std::fmt;
@@ -14,8 +13,6 @@ use http::HeaderMap;
 pub use builder::ConnectionBuilder;
 pub use tls::tls_config;
 
-pub(crate) use self::spares::LARGE;
-use self::spares::Spares;
 use crate::{ErrorKind, Operation, Service};
 
 /// A pool of connections to one server. It holds no token, so many users' clients can share it.
@@ -31,7 +28,6 @@ pub(crate) struct Shared {
     pub extra_headers: HeaderMap,
     pub timeout: Option<Duration>,
     pub max_reply_bytes: usize,
-    pub spares: Spares,
     pub retries: u32,
     pub observer: Option<Arc<dyn RequestObserver>>,
 }

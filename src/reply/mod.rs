@@ -1,6 +1,7 @@
 //! A successful reply, which the caller takes in the form that it needs.
 
 mod decode;
+mod siphon;
 mod stream;
 
 use std::fmt;
@@ -13,6 +14,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use decode::decode;
+pub(crate) use siphon::Drain;
+pub use siphon::Siphon;
 pub use stream::ByteStream;
 
 use crate::runtime::{Call, Expect};

@@ -8,7 +8,6 @@ use bytes::Bytes;
 use tokio::time::Instant;
 
 use super::Session;
-use crate::connection::LARGE;
 use crate::refusal::Scrubber;
 use crate::{ByteStream, Error, ErrorKind, Operation};
 
@@ -84,25 +83,27 @@ impl Call {
         if announced > limit {
             return Err(self.too_large(limit));
         }
-        let spares = &self.session.connection.0.spares;
+        let siphon = self.session.siphon.as_deref();
+        siphon.inspect(|siphon| siphon.restart());
         let whole = self.within(async {
-            let mut body = Vec::new();
+            let (mut body, mut received) = (Vec::new(), 0);
             while let Some(chunk) = response.chunk().await? {
-                if chunk.len() > limit - body.len() {
+                if chunk.len() > limit - received {
                     return Ok(None);
                 }
-                if body.is_empty() && chunk.len() == announced {
-                    return Ok(Some(chunk));
+                if received == 0 && siphon.is_none() {
+                    if chunk.len() == announced {
+                        return Ok(Some(chunk));
+                    }
+                    body.reserve(announced.min(LARGEST_RESERVATION));
                 }
-                let size = (body.len() + chunk.len()).max(announced.min(LARGEST_RESERVATION));
-                if size >= LARGE && body.capacity() < LARGE {
-                    let start = std::mem::replace(&mut body, spares.take());
-                    body.extend_from_slice(&start);
+                received += chunk.len();
+                for piece in chunk.chunks(PIECE) {
+                    body.extend_from_slice(piece);
+                    siphon.inspect(|siphon| siphon.drain(&mut body));
                 }
-                body.reserve(size - body.len());
-                body.extend_from_slice(&chunk);
             }
-            Ok(Some(spares.lend(body)))
+            Ok(Some(body.into()))
         });
         whole.await?.ok_or_else(|| self.too_large(limit))
     }
@@ -193,6 +194,8 @@ impl Call {
 }
 
 const CHECK_FIRST: &str = " The change may have been applied: check before sending it again.";
+/// What a siphon is given at a time, however much has arrived.
+const PIECE: usize = 64 << 10;
 const LONGEST_TEXT: usize = 1_500;
 /// A length that is only announced earns no more memory than this.
 const LARGEST_RESERVATION: usize = 16 << 20;

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use super::{Call, Expect, Request};
+use crate::reply::Drain;
 use crate::{Connection, Error, Reply, Scope, Service, Token};
 
 /// One caller's use of a shared connection.
@@ -9,6 +10,7 @@ pub(crate) struct Session {
     pub connection: Connection,
     pub token: Option<Token>,
     pub scope: Option<Arc<Scope>>,
+    pub siphon: Option<Arc<dyn Drain>>,
 }
 
 impl Session {
@@ -17,6 +19,7 @@ impl Session {
             connection: connection.clone(),
             token,
             scope: None,
+            siphon: None,
         }
     }
 

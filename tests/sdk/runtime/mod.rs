@@ -10,6 +10,7 @@ mod refusals;
 mod replies;
 mod requests;
 mod scopes;
+mod siphon;
 mod tls;
 mod update;
 mod wire;

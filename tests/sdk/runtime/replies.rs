@@ -232,31 +232,3 @@ async fn an_endless_line_comes_in_pieces_with_its_characters_whole() {
     assert!(pieces.len() > 1 && pieces.iter().all(|piece| piece.len() < 2 << 20));
     assert!(pieces.concat() == line);
 }
-
-#[tokio::test]
-async fn a_large_reply_holds_nothing_of_the_one_before() {
-    let (replay, gocd) = gocd_answering(Reply::empty(500));
-    let mut kept = Vec::new();
-    for (letter, size) in [
-        ("a", 2_000_000),
-        ("b", 900_000),
-        ("c", 3_000_000),
-        ("d", 700_000),
-    ] {
-        let body = json!({ "text": letter.repeat(size) });
-        replay.script("GET /**", Reply::json(200, body.clone()).unchecked());
-        let bytes = gocd
-            .get_version()
-            .send()
-            .await
-            .unwrap()
-            .bytes()
-            .await
-            .unwrap();
-        assert!(serde_json::from_slice::<serde_json::Value>(&bytes).unwrap() == body);
-        // One that is still held must not be lent again.
-        kept.extend((letter == "b").then_some((bytes, body)));
-    }
-    let (bytes, body) = &kept[0];
-    assert!(serde_json::from_slice::<serde_json::Value>(bytes).unwrap() == *body);
-}

@@ -2,10 +2,12 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    sync::Arc,
     time::Duration,
 };
 
 use forgeline_sdk::{
+    Siphon,
     gocd::types::{DashboardStageApprovalType, StageStatus},
     lenient::null_as_default,
 };
@@ -69,7 +71,7 @@ pub(crate) struct Pause {
 
 #[derive(Deserialize)]
 struct Runs {
-    instances: Vec<DashboardRun>,
+    instances: Box<[DashboardRun]>,
 }
 
 #[derive(Deserialize)]
@@ -83,7 +85,7 @@ pub(crate) struct DashboardRun {
 
 #[derive(Deserialize)]
 struct Stages {
-    stages: Vec<DashboardStage>,
+    stages: Box<[DashboardStage]>,
 }
 
 #[derive(Deserialize)]
@@ -129,16 +131,22 @@ impl Dashboard {
     /// Only what the caller's Default view shows; see [`Self::with_hidden`].
     pub async fn read(cx: &Context<'_>) -> Result<Self> {
         let mut waits = LOADING_WAITS.into_iter();
-        loop {
-            let reply = cx.gocd()?.get_dashboard().send().await?;
+        let siphon = Arc::new(Siphon::new("pipelines", 2));
+        let gocd = cx.gocd()?.siphoned(&siphon);
+        let reply = loop {
+            let reply = gocd.get_dashboard().send().await?;
             match waits
                 .next()
                 .filter(|_| reply.status() == StatusCode::ACCEPTED)
             {
                 Some(wait) => tokio::time::sleep(wait).await,
-                None => return Ok(reply.narrow::<Embedded<Self>>().await?.inner),
+                None => break reply,
             }
-        }
+        };
+        let mut dashboard = reply.narrow::<Embedded<Self>>().await?.inner;
+        let last = std::mem::replace(&mut dashboard.pipelines, siphon.taken());
+        dashboard.pipelines.extend(last);
+        Ok(dashboard)
     }
 
     /// GoCD applies the caller's saved view even to a token, and nothing turns that off.

@@ -1,0 +1,139 @@
+//! Decoding a long list while its reply arrives, so that the reply is never in memory whole.
+
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::de::DeserializeOwned;
+
+/// Below this, a look at what has arrived is not worth its cost.
+const LEAST_UNREAD: usize = 32 << 10;
+
+/// Takes the leading items of one list out of a JSON reply as they arrive, and keeps them as `T`.
+///
+/// The reply stays valid, and holds the items that were not taken: the last few, and all from one that
+/// does not decode. So the whole list is [`Siphon::taken`] and then the reply's own.
+/// Give it to a client's `siphoned`, for one request at a time.
+pub struct Siphon<T> {
+    key: String,
+    depth: usize,
+    state: Mutex<State<T>>,
+}
+
+struct State<T> {
+    items: Vec<T>,
+    search: Search,
+    /// The length that the body must reach before the next look, which keeps the work linear.
+    next_look: usize,
+}
+
+/// How far the search for the list has come.
+#[derive(Default)]
+struct Search {
+    offset: usize,
+    depth: usize,
+    in_string: bool,
+    is_escaped: bool,
+    /// Then `offset` is just inside the list.
+    is_found: bool,
+}
+
+/// A siphon without its type.
+pub(crate) trait Drain: fmt::Debug + Send + Sync {
+    /// Forgets an earlier attempt's reply.
+    fn restart(&self);
+    fn drain(&self, body: &mut Vec<u8>);
+}
+
+impl<T> Siphon<T> {
+    /// For the first list under `key` in an object at `depth`, where the reply itself is at 1.
+    pub fn new(key: &str, depth: usize) -> Self {
+        Self {
+            key: format!("\"{key}\""),
+            depth,
+            state: Mutex::new(State::new()),
+        }
+    }
+
+    /// The items that were taken out of the last reply.
+    pub fn taken(&self) -> Vec<T> {
+        std::mem::take(&mut self.lock().items)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State<T>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn find_list(&self, search: &mut Search, body: &[u8]) {
+        while let Some(&byte) = body.get(search.offset).filter(|_| !search.is_found) {
+            match byte {
+                _ if search.is_escaped => search.is_escaped = false,
+                b'\\' => search.is_escaped = true,
+                b'"' => search.in_string = !search.in_string,
+                _ if search.in_string => {}
+                b'[' if search.depth == self.depth && self.ends_in_key(&body[..search.offset]) => {
+                    search.is_found = true;
+                }
+                b'{' | b'[' => search.depth += 1,
+                b'}' | b']' => search.depth = search.depth.saturating_sub(1),
+                _ => {}
+            }
+            search.offset += 1;
+        }
+    }
+
+    fn ends_in_key(&self, before: &[u8]) -> bool {
+        let key = before.trim_ascii_end().strip_suffix(b":");
+        let rest = key.and_then(|key| key.trim_ascii_end().strip_suffix(self.key.as_bytes()));
+        rest.is_some_and(|rest| !rest.ends_with(b"\\"))
+    }
+}
+
+impl<T> State<T> {
+    fn new() -> Self {
+        Self {
+            items: Vec::new(),
+            search: Search::default(),
+            next_look: LEAST_UNREAD,
+        }
+    }
+}
+
+impl<T: DeserializeOwned + Send> Drain for Siphon<T> {
+    fn restart(&self) {
+        *self.lock() = State::new();
+    }
+
+    fn drain(&self, body: &mut Vec<u8>) {
+        let state = &mut *self.lock();
+        if body.len() < state.next_look {
+            return;
+        }
+        self.find_list(&mut state.search, body);
+        let start = state.search.offset;
+        let unread = &body[start..];
+        // A chunk may end inside a character.
+        let text =
+            str::from_utf8(unread).or_else(|error| str::from_utf8(&unread[..error.valid_up_to()]));
+        let text = text.unwrap_or_default();
+        let mut rest = text;
+        while let Some((item, after)) = item_and_comma(rest) {
+            state.items.push(item);
+            rest = after;
+        }
+        body.drain(start..start + text.len() - rest.len());
+        state.next_look = body.len() + LEAST_UNREAD.max(body.len() - start);
+    }
+}
+
+fn item_and_comma<T: DeserializeOwned>(text: &str) -> Option<(T, &str)> {
+    let mut items = serde_json::Deserializer::from_str(text).into_iter();
+    let item = items.next()?.ok()?;
+    let after = text[items.byte_offset()..].trim_ascii_start();
+    Some((item, after.strip_prefix(',')?))
+}
+
+impl<T> fmt::Debug for Siphon<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Siphon({})", self.key)
+    }
+}

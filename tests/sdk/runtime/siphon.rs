@@ -1,0 +1,71 @@
+//! Lists that are decoded while they arrive.
+
+use std::sync::Arc;
+
+use forgeline_sdk::{ErrorKind, Siphon};
+use forgeline_test_support::replay::Reply;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{client, connection, gocd_answering};
+
+#[derive(Debug, Deserialize, PartialEq)]
+struct Named {
+    name: String,
+}
+
+#[derive(Debug, Deserialize)]
+struct Listing {
+    items: Vec<Named>,
+}
+
+/// Its strings look like the structure around them, and a list of the same name comes first.
+fn listing(count: usize) -> serde_json::Value {
+    let item = |n| json!({ "name": format!("ä\"items\": [{n}],\\"), "items": [n, n] });
+    let items: Vec<_> = (0..count).map(item).collect();
+    json!({ "a\"items": [{ "name": "" }, 1], "other": { "items": [{ "name": "" }, 2] }, "items": items, "after": [1, 2] })
+}
+
+#[tokio::test]
+async fn a_siphon_takes_most_of_a_list_and_loses_nothing() {
+    let (replay, gocd) = gocd_answering(Reply::empty(500));
+    let siphon = Arc::new(Siphon::<Named>::new("items", 1));
+    for (count, indented) in [(20_000, true), (20_000, false), (1, true), (0, false)] {
+        let whole = listing(count);
+        let text = if indented {
+            format!("{whole:#}")
+        } else {
+            whole.to_string()
+        };
+        replay.script("GET /**", Reply::text(200, text).unchecked());
+        let reply = gocd.siphoned(&siphon).get_version().send().await.unwrap();
+        let left = reply.narrow::<Listing>().await.unwrap().items;
+        assert!(left.len() <= 2000, "{} were left", left.len());
+        let mut items = siphon.taken();
+        items.extend(left);
+        assert!(items == Listing::deserialize(whole).unwrap().items);
+    }
+}
+
+#[tokio::test]
+async fn a_siphon_hides_neither_a_bad_item_nor_the_size_of_the_reply() {
+    let mut whole = listing(20_000);
+    whole["items"][9000]["name"] = 7.into();
+    let (replay, gocd) = gocd_answering(Reply::json(200, whole));
+    let siphon = Arc::new(Siphon::<Named>::new("items", 1));
+    let reply = gocd.siphoned(&siphon).get_version().send().await.unwrap();
+    let error = reply.narrow::<Listing>().await.unwrap_err();
+    assert_eq!(
+        (error.kind(), siphon.taken().len()),
+        (ErrorKind::BadReply, 9000)
+    );
+
+    let strict = client(connection(replay.url()).max_reply_bytes(200_000));
+    let error = strict
+        .siphoned(&siphon)
+        .get_version()
+        .send()
+        .await
+        .unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::TooLarge);
+}
