@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{
     change::{
-        Change, Difference, Moved, Reads, Run, RunBrief, between, built_from, despite,
+        Change, Difference, Moved, Reads, Run, RunBrief, between, built_from, despite, doubts,
         lacks_only_undo, live, passed_every_stage,
     },
     named::{Named, after},
@@ -93,6 +93,9 @@ pub(crate) async fn compare(cx: &Context<'_>, given: CompareRuns) -> Result<Comp
             "Run {} has passed every stage but {undo}, which reads like an undo. If it is one, this run is live, and going on would take it back. If not: {verdict}",
             to.counter
         );
+    }
+    for switch in difference.materials.iter().filter_map(Moved::branch_switch) {
+        verdict += &format!(" Between them, {switch}.");
     }
     let mut next = next(&to, &to_brief, from.as_ref(), &difference);
     if let (None, Some((run, gate))) = (chosen, last_through_gate(&recent, from.as_ref(), &to)) {
@@ -203,6 +206,9 @@ fn other_runs(recent: &[Run], live: &Run, to: &Run) -> String {
             " Run {} passed too, but the last stage of run {} ran after it, as in a rollback.",
             run.counter, live.counter
         );
+    }
+    for doubt in doubts(recent, live) {
+        told += &format!(" But {doubt}.");
     }
     let began_last_stage = |run: &&Run| {
         run.stages.last().is_some_and(|stage| stage.scheduled) && !passed_every_stage(run)

@@ -135,7 +135,7 @@ async fn walk(
     let mut runs = Vec::new();
     loop {
         let size = skip.saturating_add(cx.limit() - runs.len());
-        let page = run::history_page(cx, pipeline, size, place.after).await?;
+        let page = run::current_page(cx, pipeline, size, place.after).await?;
         for run in page.runs {
             if place.below.is_some_and(|below| run.counter >= below) {
                 continue;
@@ -216,10 +216,13 @@ pub(crate) async fn instance(cx: &Context<'_>, given: GetPipelineInstance) -> Re
 /// From the newest page of the history if it is there, since GoCD's copy of a single run can keep a
 /// comment that has been replaced.
 async fn one_run(cx: &Context<'_>, at: &Locator) -> Result<PipelineInstance> {
+    let page = run::current_page(cx, &at.pipeline, run::LEAST_PAGE, None).await;
     let Some(counter) = at.counter else {
-        return run::instance(cx, &at.pipeline, None).await;
+        let latest = page?.runs.into_iter().next();
+        return latest
+            .ok_or_else(|| Failure::not_found(format!("`{}` has never run.", at.pipeline)));
     };
-    let newest = match run::history_page(cx, &at.pipeline, run::LEAST_PAGE, None).await {
+    let newest = match page {
         Err(failure) if failure.is(ErrorKind::Timeout) => return Err(failure),
         page => page.map(|page| page.runs).unwrap_or_default(),
     };

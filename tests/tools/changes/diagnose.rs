@@ -103,7 +103,7 @@ async fn what_is_not_red_is_not_called_red() {
         ("nightly-report", "…has failed: passed."),
         ("docs-site", "…has failed: passed."),
     ] {
-        let answer = diagnose(&world, name, 1).await;
+        let answer = diagnose(&world, name, 2).await;
         assert_holds(&answer, json!({ "verdict": verdict, "failed_jobs": [] }));
     }
     let hidden = world.fail("diagnose_pipeline", json!({ "name": "payroll" }));

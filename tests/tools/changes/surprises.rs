@@ -1,9 +1,9 @@
 //! Incidents whose likeliest reading is wrong.
 
 use forgeline_test_support::replay::Reply;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::ask;
+use super::{ask, edit_runs, incidents};
 use crate::harness::{World, assert_holds};
 
 fn surprises(user: &str) -> World {
@@ -62,6 +62,26 @@ async fn each_cause_is_named_for_what_it_is() {
             "renamed",
             "Red since run 2; the last green is 1. The only code change",
             "is new",
+        ),
+        (
+            "renamed-job",
+            "Red since run 2; the last green is 1. The only code change",
+            "is new",
+        ),
+        (
+            "switched",
+            "went from the branch main to release",
+            "same revisions",
+        ),
+        (
+            "go-build",
+            "saying \"pkg/cart/cart.go:12:9: undefined",
+            "\"FAIL",
+        ),
+        (
+            "rolled",
+            "But run 1 failed at a stage that no run has passed since",
+            "suspect",
         ),
         ("mono-api", "is acme/mono#2 \"Api change\"", "Web deps"),
         (
@@ -173,22 +193,36 @@ async fn a_rollback_stage_is_not_taken_for_the_deployment() {
 }
 
 #[tokio::test]
+async fn a_failed_rollback_and_a_removed_stage_put_the_live_run_in_doubt() {
+    let doubt = ["rolled/1/deploy/2 began after it and failed"];
+    assert_reads(
+        &verdict("compare_runs", "name", "rolled").await,
+        &doubt,
+        &[],
+    );
+    let world = incidents();
+    edit_runs(&world, "shop-prod", |runs| {
+        runs[0]["stages"].as_array_mut().unwrap().pop();
+    });
+    let answer = world
+        .call("compare_runs", json!({ "name": "shop-prod" }))
+        .await;
+    let doubt = "…But run 1 was the last to pass deploy, a stage that has since been removed.";
+    assert_holds(&answer, json!({ "verdict": doubt }));
+}
+
+#[tokio::test]
 async fn a_failure_that_a_rerun_carried_over_does_not_end_the_wait() {
     let world = surprises("viewer");
     let path = "/go/api/pipelines/flaky/history";
     let id = format!("surprises/gocd GET {path}");
-    let mut finished = Value::Null;
     let rerunning = Reply::edited(&id, |page| {
-        finished = page["pipelines"][0].clone();
         let stages = &mut page["pipelines"][0]["stages"];
         (stages[0]["status"], stages[1]["scheduled"]) = ("Failing".into(), false.into());
         stages[0]["jobs"][0]["result"] = "Failed".into();
         stages[0]["jobs"][1]["state"] = "Building".into();
     });
     world.gocd.script(&format!("GET {path}"), rerunning);
-    world
-        .gocd
-        .always("GET /go/api/pipelines/flaky/2", Reply::json(200, finished));
     let answer = world.call("wait_for_run", json!({ "name": "flaky" })).await;
     assert_eq!(answer["outcome"], "passed");
 }
@@ -207,6 +241,11 @@ async fn old_code_in_a_new_run_is_a_step_back_however_it_came() {
             2,
             "Run 2 has an older revision of acme/two-branches than run 1…",
         ),
+        (
+            "renamed-gate",
+            1,
+            "…Run 1 is older than run 2, and renamed-gate/2/deploy/1 passed…",
+        ),
         // Nothing lifts this one, so no `allow` is offered.
         (
             "lock",
@@ -214,7 +253,12 @@ async fn old_code_in_a_new_run_is_a_step_back_however_it_came() {
             "…An earlier stage did not pass: lock/1/t/1 failed.",
         ),
     ] {
-        let arguments = json!({ "pipeline": pipeline, "pipeline_counter": counter, "stage": "deploy", "dry_run": true });
+        let stage = if pipeline == "renamed-gate" {
+            "production"
+        } else {
+            "deploy"
+        };
+        let arguments = json!({ "pipeline": pipeline, "pipeline_counter": counter, "stage": stage, "dry_run": true });
         assert_holds(
             &world.call("run_stage", arguments).await,
             json!({ "refusal": refusal }),

@@ -77,9 +77,9 @@ async fn each_incident_has_its_true_causes() {
             "ios-build",
             &["no_agent"],
             "ios-build/1/build/1/xcode is queued: no agent has `macos`.",
-            8,
+            9,
         ),
-        ("windows-installer", &["no_agent"], "win-01, is lost", 8),
+        ("windows-installer", &["no_agent"], "win-01, is lost", 9),
         (
             "legacy-import",
             &["material_error"],
@@ -187,12 +187,12 @@ async fn each_pipeline_in_the_gridlock_has_its_true_causes() {
             "It runs on its last good config",
             5,
         ),
-        ("stranded", &["no_agent"], "lost-1, is lost", 8),
+        ("stranded", &["no_agent"], "lost-1, is lost", 9),
         (
             "edge-deploy",
             &["no_agent"],
             "no agent in the environment `edge` suits it",
-            8,
+            9,
         ),
         (
             "sweep",
@@ -204,7 +204,7 @@ async fn each_pipeline_in_the_gridlock_has_its_true_causes() {
             "train",
             &["no_agent"],
             "(linux-2 is busy with hog/soak/soak; lost-1 is lost; old-1 is disabled)",
-            8,
+            9,
         ),
         ("lib", &[], "Nothing was found that blocks lib.", 5),
     ];

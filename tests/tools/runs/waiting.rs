@@ -13,6 +13,12 @@ use tokio_util::sync::CancellationToken;
 use super::{assert_says, each, edit, gridlock};
 use crate::harness::{World, assert_holds};
 
+const IOS_HISTORY: &str = "GET /go/api/pipelines/ios-build/history";
+
+fn queued() -> Reply {
+    Reply::recorded(&format!("incidents/gocd {IOS_HISTORY}"))
+}
+
 #[tokio::test]
 async fn each_incident_has_its_outcome_in_one_request() {
     let world = World::incidents("viewer");
@@ -47,7 +53,12 @@ async fn each_incident_has_its_outcome_in_one_request() {
             "soak/2 is failing: short failed in soak…",
             &["diagnose_pipeline", "wait_for_run"],
         ),
-        ("soak/1", "cancelled", "soak/1 was cancelled at soak.", &[]),
+        (
+            "soak/1",
+            "cancelled",
+            "soak/1 was cancelled at soak, by a person or…",
+            &["diagnose_pipeline"],
+        ),
         (
             "legacy-import",
             "not_started",
@@ -69,15 +80,14 @@ async fn each_incident_has_its_outcome_in_one_request() {
 #[tokio::test]
 async fn it_follows_a_run_through_an_outage_to_its_end() {
     let world = World::incidents("viewer");
-    let read = "GET /go/api/pipelines/ios-build/1";
-    let passed = Reply::edited("incidents/gocd GET /go/api/pipelines/ios-build/1", |run| {
-        run["stages"][0]["status"] = "Passed".into();
-        run["stages"][0]["jobs"][0]["state"] = "Completed".into();
+    let passed = Reply::edited(&format!("incidents/gocd {IOS_HISTORY}"), |page| {
+        let stage = &mut page["pipelines"][0]["stages"][0];
+        stage["status"] = "Passed".into();
+        stage["jobs"][0]["state"] = "Completed".into();
     });
-    world
-        .gocd
-        .script(read, Reply::empty(503))
-        .script(read, passed);
+    for reply in [queued(), Reply::empty(503), passed] {
+        world.gocd.script(IOS_HISTORY, reply);
+    }
     let answer = world
         .call("wait_for_run", json!({ "name": "ios-build" }))
         .await;
@@ -96,9 +106,8 @@ async fn a_run_that_never_ends_is_still_running_and_a_stale_state_says_so() {
         &answer,
         json!({ "outcome": "still_running", "state": "queued", "verdict": "…still running, but queued…", "unchecked": [] }),
     );
-    world
-        .gocd
-        .always("GET /go/api/pipelines/ios-build/1", Reply::empty(503));
+    world.gocd.script(IOS_HISTORY, queued());
+    world.gocd.always(IOS_HISTORY, Reply::empty(503));
     let answer = world.call("wait_for_run", arguments).await;
     assert_holds(
         &answer,
@@ -208,7 +217,7 @@ async fn it_reports_progress_and_stops_polling_when_cancelled() {
         *heard.lock().unwrap(),
         ["ios-build/1 is still running, but queued: no agent has taken build."]
     );
-    assert_eq!(world.gocd.requests().len(), 1);
+    assert_eq!(world.gocd.requests().len(), 2);
 }
 
 #[tokio::test]
@@ -246,4 +255,28 @@ async fn a_repository_s_address_stands_for_the_pipeline_that_builds_it() {
         )
         .await;
     assert_eq!(each(&overview["red"], "name"), ["shop-build"]);
+}
+
+#[tokio::test]
+async fn a_job_that_gocds_history_still_calls_queued_is_running_in_every_answer() {
+    let world = World::incidents("viewer");
+    edit(
+        &world,
+        "/go/api/stages/ios-build/1/build/1",
+        "admin",
+        |stage| {
+            stage["jobs"][0]["state"] = "Building".into();
+        },
+    );
+    for (tool, state) in [
+        ("get_pipeline_instance", "/state"),
+        ("get_pipeline_history", "/runs/0/state"),
+        ("diagnose_pipeline", "/run/state"),
+        ("explain_blocked", "/run/state"),
+    ] {
+        let answer = world.call(tool, json!({ "name": "ios-build" })).await;
+        assert_eq!(answer.pointer(state).unwrap(), "running", "{tool}");
+    }
+    let look = json!({ "name": "ios-build", "timeout_seconds": 0 });
+    assert_eq!(world.call("wait_for_run", look).await["state"], "running");
 }

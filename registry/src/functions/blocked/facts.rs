@@ -43,7 +43,7 @@ impl<'a> Facts<'a> {
             Result::Ok(reply.decode().await?)
         };
         let (history, dashboard, structure, health) = tokio::join!(
-            run::history_page(cx, &place.pipeline, LEAST_PAGE, None),
+            run::current_page(cx, &place.pipeline, LEAST_PAGE, None),
             Dashboard::read(cx),
             structure,
             health::read(cx)

@@ -32,7 +32,7 @@ impl Link {
 
     pub async fn read(&mut self, facts: &Facts<'_>) {
         let read = async {
-            let runs = run::history_page(facts.cx, &self.pipeline, LEAST_PAGE, None)
+            let runs = run::current_page(facts.cx, &self.pipeline, LEAST_PAGE, None)
                 .await?
                 .runs;
             for run in &runs {

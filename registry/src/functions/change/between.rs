@@ -22,10 +22,22 @@ pub(crate) struct Moved {
     /// A repository, or an upstream pipeline.
     pub material: String,
     pub branch: Option<String>,
+    /// Set where the first run built another branch.
+    pub former_branch: Option<String>,
     pub from: Option<String>,
     pub to: Option<String>,
     /// The upstream run that has this material.
     pub via: Option<String>,
+}
+
+impl Moved {
+    pub fn branch_switch(&self) -> Option<String> {
+        let (old, new) = self.former_branch.as_ref().zip(self.branch.as_ref())?;
+        Some(format!(
+            "the material {} went from the branch {old} to {new}",
+            self.material
+        ))
+    }
 }
 
 #[derive(Default)]
@@ -111,12 +123,16 @@ impl Step {
     fn moved(&self, reads: &Reads<'_>) -> Moved {
         let input = self.to.as_ref().or(self.from.as_ref());
         let revision = |input: &Option<Input>| Some(input.as_ref()?.revision.clone());
+        let branch_of = |input: &Input| match &input.source {
+            Source::Git { branch, .. } => Some(branch.clone()),
+            _ => None,
+        };
+        let branch = input.and_then(branch_of);
         Moved {
             material: input.map(|it| it.name(&reads.hosts)).unwrap_or_default(),
-            branch: input.and_then(|input| match &input.source {
-                Source::Git { branch, .. } => Some(branch.clone()),
-                _ => None,
-            }),
+            former_branch: (self.from.as_ref().and_then(branch_of))
+                .filter(|it| Some(it) != branch.as_ref()),
+            branch,
             from: revision(&self.from),
             to: revision(&self.to),
             via: self.via.clone(),

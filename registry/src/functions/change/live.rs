@@ -9,7 +9,8 @@ use super::{Reads, Run};
 use crate::{
     failure::{Failure, Result},
     functions::run::{
-        LEAST_PAGE, MOST_PAGE, State, find_stage, has_passed, last_pass, scheduled_millis,
+        LEAST_PAGE, MOST_PAGE, State, fate, find_stage, has_passed, last_pass, scheduled_millis,
+        stage_locator,
     },
 };
 
@@ -91,6 +92,38 @@ pub(crate) fn despite(live: &PipelineInstance) -> Option<String> {
         )),
         _ => None,
     }
+}
+
+/// What older runs say against taking `live` for what is deployed.
+pub(crate) fn doubts(recent: &[Run], live: &PipelineInstance) -> Vec<String> {
+    let older = || recent.iter().filter(|run| run.counter < live.counter);
+    let ended = live.stages.iter().filter_map(scheduled_millis).max();
+    let rollback = older().find_map(|run| {
+        let last = run
+            .stages
+            .last()
+            .filter(|it| it.scheduled && !has_passed(it))?;
+        (scheduled_millis(last) > ended).then(|| {
+            let (place, fate) = (stage_locator(run, last), fate(last));
+            format!(
+                "the older run's {place} began after it and {fate}, so part of that may be live"
+            )
+        })
+    });
+    let removed = older().find_map(|run| {
+        let last = run
+            .stages
+            .get(live.stages.len()..)?
+            .last()
+            .filter(|it| has_passed(it))?;
+        find_stage(live, &last.name).is_none().then(|| {
+            format!(
+                "run {} was the last to pass {}, a stage that has since been removed",
+                run.counter, last.name
+            )
+        })
+    });
+    rollback.into_iter().chain(removed).collect()
 }
 
 /// The name of the only stage that the run has yet to start, if that reads like an undo.

@@ -159,7 +159,7 @@ impl<'a> Reads<'a> {
             _ => MOST_PAGE,
         };
         let _turn = self.gocd_turn().await;
-        let page = run::history_page(self.cx, pipeline, size, history.older).await;
+        let page = run::current_page(self.cx, pipeline, size, history.older).await;
         let page = page.inspect_err(|failure| history.failure = Some(failure.clone()))?;
         history.runs.extend(page.runs.into_iter().map(Arc::new));
         history.older = page.older;

@@ -110,6 +110,10 @@ impl Job {
         match request.send().await {
             // It was cancelled before an agent took it.
             Err(error) if error.kind() == ErrorKind::NotFound && self.was_cancelled => {}
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let why = "GoCD has none (404). It serves no log that was purged, nor that of a job or stage renamed since.";
+                return Err(Failure::not_found(why));
+            }
             reply => {
                 let mut lines = reply?.into_stream().lines();
                 while let Some(line) = lines.try_next().await? {

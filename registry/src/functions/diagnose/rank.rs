@@ -84,12 +84,14 @@ pub(super) struct Clues {
     output: String,
     /// The names of the pipeline and the job.
     place: String,
+    is_unread: bool,
 }
 
 impl Clues {
     pub fn of(job: &Job, evidence: &Evidence) -> Self {
         let mut clues = Self {
             place: format!("{} {}", job.run.name, job.name),
+            is_unread: evidence.console.is_none() && evidence.tests.is_empty(),
             ..Self::default()
         };
         let add = |to: &mut String, text: &str| {
@@ -130,6 +132,13 @@ impl Clues {
             }
         }
         clues
+    }
+
+    pub fn reason(&self, tie: Tie, file: &str) -> String {
+        match tie {
+            Tie::Code if self.is_unread => "the failure could not be read".to_owned(),
+            _ => tie.reason(file),
+        }
     }
 
     /// The file with the strongest tie.
@@ -188,7 +197,7 @@ impl Clues {
 }
 
 impl Tie {
-    pub fn reason(self, file: &str) -> String {
+    fn reason(self, file: &str) -> String {
         match self {
             Self::NamedInError => format!("it changes {file}, which the failure names"),
             Self::TestedByName => format!("it changes {file}, whose name matches a failed test's"),
@@ -268,6 +277,7 @@ mod tests {
             commands: "sh ci/run.sh\n".into(),
             output: "compiling other.c\n".into(),
             place: "shop-api unit".into(),
+            is_unread: false,
         };
         for (path, tie) in [
             ("src/com/acme/Tax.java", Tie::NamedInError),

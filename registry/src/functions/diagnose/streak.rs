@@ -1,5 +1,7 @@
 //! Since when a job has been failing, and whether it ever passed on the same revisions.
 
+use std::collections::BTreeSet;
+
 use forgeline_sdk::gocd::types::{PipelineInstance, PipelineInstanceStage, RunResult, StageStatus};
 
 use super::evidence::{Evidence, Job};
@@ -68,6 +70,28 @@ impl Job {
             .or(own)
     }
 
+    /// Where this job alone has come and one other has gone, that was its name.
+    fn former_name<'a>(&self, then: &'a PipelineInstanceStage) -> Option<&'a str> {
+        fn names(stage: &PipelineInstanceStage) -> BTreeSet<&str> {
+            stage
+                .jobs
+                .iter()
+                .map(|job| config_name(&job.name))
+                .collect()
+        }
+        let (then, now) = (names(then), names(find_stage(&self.run, &self.stage)?));
+        let came: Vec<_> = now.difference(&then).collect();
+        let gone: Vec<&str> = then
+            .iter()
+            .copied()
+            .filter(|it| !now.contains(it))
+            .collect();
+        match (&came[..], &gone[..]) {
+            ([came], [gone]) if self.is_named(came) => Some(*gone),
+            _ => None,
+        }
+    }
+
     fn is_named(&self, name: &str) -> bool {
         config_name(name).eq_ignore_ascii_case(config_name(&self.name))
     }
@@ -87,8 +111,11 @@ impl Job {
     }
 
     fn failure_in(&self, run: &Run) -> Option<Self> {
-        let jobs = failed_jobs(run, self.stage_in(run)?).into_iter();
-        let jobs = jobs.filter(|job| self.is_named(&job.name));
+        let stage = self.stage_in(run)?;
+        let jobs = failed_jobs(run, stage).into_iter();
+        let former = self.former_name(stage);
+        let jobs =
+            jobs.filter(|job| self.is_named(&job.name) || former == Some(config_name(&job.name)));
         jobs.filter(|job| self.was_cancelled || !job.was_cancelled)
             .min_by_key(|job| job.name != self.name)
     }

@@ -10,7 +10,7 @@ use crate::{
     functions::{
         change::{Reads, Run},
         locator::Locator,
-        run::{attempt, find_stage, has_passed, stage_named},
+        run::{attempt, find_stage, has_passed, scheduled_millis, stage_named},
     },
 };
 
@@ -70,16 +70,18 @@ pub(super) fn has_failed_job(run: &Run) -> bool {
     jobs.any(|job| job.result == Some(RunResult::Failed))
 }
 
-/// The newest earlier run that failed at a stage which no run has passed since.
+/// The newest earlier run that failed at a stage which no run has passed since. A rerun counts from when it began.
 pub(super) fn standing_failure<'a>(recent: &'a [Run], latest: &Run) -> Option<&'a Run> {
     let earlier = recent.iter().filter(|run| run.counter < latest.counter);
     earlier.into_iter().find(|run| {
         let mut failed = (run.stages.iter())
             .filter(|it| matches!(it.status, Some(StageStatus::Failed | StageStatus::Failing)));
         failed.any(|stage| {
-            let mut since = recent.iter().filter(|other| other.counter > run.counter);
+            let newer = recent.iter().filter(|other| other.counter > run.counter);
+            let mut passes = (newer.filter_map(|other| find_stage(other, &stage.name)))
+                .filter(|it| has_passed(it));
             find_stage(latest, &stage.name).is_some()
-                && !since.any(|other| find_stage(other, &stage.name).is_some_and(has_passed))
+                && !passes.any(|pass| scheduled_millis(pass) >= scheduled_millis(stage))
         })
     })
 }

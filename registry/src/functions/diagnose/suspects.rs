@@ -181,6 +181,7 @@ impl Inquiry {
         self.is_partial |= difference.is_partial;
         for moved in difference.materials {
             if !self.materials.contains(&moved) {
+                self.setup_changes.extend(moved.branch_switch());
                 self.materials.push(moved);
             }
         }
@@ -191,7 +192,7 @@ impl Inquiry {
                     Some(files) => clues.best(files).unwrap_or((Tie::NoFiles, "")),
                     None => (Tie::Unknown, ""),
                 };
-                (job.clone(), tie, tie.reason(file))
+                (job.clone(), tie, clues.reason(tie, file))
             };
             let by_job: Vec<_> = clues.iter().map(tie_to).collect();
             let strongest = by_job.iter().min_by_key(|(_, tie, _)| Reverse(*tie));

@@ -67,7 +67,7 @@ impl Plan {
             .runs
             .iter()
             .filter(|other| other.counter != run.counter);
-        let passes = others.filter_map(|other| Some((other, run::find_stage(other, name)?)));
+        let passes = others.filter_map(|other| Some((other, run::same_stage(other, run, name)?)));
         let (deployed, stage) = (passes.filter(|(_, stage)| has_passed(stage)))
             .max_by_key(|(_, stage)| run::scheduled_millis(stage))?;
         match older_material(&Reads::new(cx), run, deployed).await {
@@ -119,7 +119,7 @@ impl Plan {
             let newer: Vec<_> = newer_runs
                 .iter()
                 .copied()
-                .filter_map(|other| Some((other, run::find_stage(other, &stage.name)?)))
+                .filter_map(|other| Some((other, run::same_stage(other, run, &stage.name)?)))
                 .collect();
             let mut found = newer
                 .iter()

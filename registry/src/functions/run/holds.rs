@@ -65,6 +65,20 @@ pub(crate) fn find_stage<'a>(
         .find(|stage| stage.name.eq_ignore_ascii_case(name))
 }
 
+/// What `other` calls the stage that has this name in `run`. A rename leaves it in its place.
+pub(crate) fn same_stage<'a>(
+    other: &'a PipelineInstance,
+    run: &PipelineInstance,
+    name: &str,
+) -> Option<&'a PipelineInstanceStage> {
+    let named = find_stage(other, name);
+    let place = run.stages.iter().position(|stage| stage.name == name);
+    let in_place = place.and_then(|place| other.stages.get(place));
+    (named.filter(|stage| stage.scheduled))
+        .or(in_place.filter(|stage| find_stage(run, &stage.name).is_none()))
+        .or(named)
+}
+
 pub(crate) fn has_passed(stage: &PipelineInstanceStage) -> bool {
     stage.status == Some(StageStatus::Passed)
 }

@@ -7,12 +7,16 @@ mod standing;
 use chrono::{DateTime, SecondsFormat};
 use forgeline_sdk::{
     after_cursor,
-    gocd::types::{PipelineInstance, PipelineInstanceStage, RunResult, StageInstance, StageStatus},
+    gocd::types::{
+        JobState, JobSummary, PipelineInstance, PipelineInstanceStage, RunResult, StageInstance,
+        StageStatus,
+    },
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::{dashboard::*, holds::*, standing::*};
+use super::question::in_parallel;
 use crate::{
     context::Context,
     failure::{Failure, Result},
@@ -57,6 +61,46 @@ pub(crate) async fn history_page(
     // A run that is still being prepared has no counter yet.
     runs.retain(|run| run.counter > 0);
     Ok(HistoryPage { runs, older })
+}
+
+/// The same, for a caller that tells a queued job from one that an agent has. GoCD keeps its copy of
+/// a run until a stage changes, so there a job stays queued while it builds; the stage's own is current.
+pub(crate) async fn current_page(
+    cx: &Context<'_>,
+    pipeline: &str,
+    size: usize,
+    after: Option<i64>,
+) -> Result<HistoryPage> {
+    let mut page = history_page(cx, pipeline, size, after).await?;
+    in_parallel(page.runs.iter_mut().map(|run| update_queued_jobs(cx, run))).await;
+    Ok(page)
+}
+
+async fn update_queued_jobs(cx: &Context<'_>, run: &mut PipelineInstance) {
+    let is_queued = |job: &JobSummary| job.state == Some(JobState::Scheduled);
+    let mut stages = run.stages.iter().enumerate();
+    let found = stages.find(|(_, stage)| is_active(stage) && stage.jobs.iter().any(is_queued));
+    let Some((place, stage)) = found else {
+        return;
+    };
+    let current = match stage_instance(cx, run, &stage.name, attempt(stage).unwrap_or(1)).await {
+        Ok(current) => current,
+        Err(failure) => {
+            let stage = stage_locator(run, stage);
+            return cx.warn(format!(
+                "Could not check whether an agent has taken {stage}. {failure}"
+            ));
+        }
+    };
+    for job in run.stages[place]
+        .jobs
+        .iter_mut()
+        .filter(|job| is_queued(job))
+    {
+        if let Some(current) = current.jobs.iter().find(|it| it.name == job.name) {
+            (job.state, job.result) = (current.state.clone(), current.result.clone());
+        }
+    }
 }
 
 /// The run with that counter, or else the latest.

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     failure::Result,
     functions::{
-        change::{Run, RunBrief, Source, despite, live, passed_every_stage, short},
+        change::{Run, RunBrief, Source, despite, doubts, live, passed_every_stage, short},
         question::{in_parallel, listed},
         run::{State, has_passed},
     },
@@ -227,6 +227,13 @@ impl Follower<'_> {
         followed.lacking = self.lacking(shown).await;
         if !followed.lacking.is_empty() {
             summary += &format!(". Only in part: {} lacks it", listed(&followed.lacking, 3));
+        }
+        if let Some((_, live)) = &live
+            && matches!(status, Reach::Passed | Reach::RolledBack)
+        {
+            let recent = reads.recent(&run.name).await.unwrap_or_default();
+            followed.doubts = doubts(&recent, live);
+            summary.extend(followed.doubts.iter().map(|doubt| format!(". But {doubt}")));
         }
         followed.say(status, summary);
         followed.latest_lacks_it = latest.0 == Carries::No;

@@ -17,6 +17,8 @@ pub(super) struct Followed {
     pub lacking: Vec<String>,
     /// What the reported run has passed, to follow its state.
     pub progress: String,
+    /// What speaks against the live run being what is deployed.
+    pub doubts: Vec<String>,
     pub latest_lacks_it: bool,
     /// Whether runs older than `runs` may carry it too.
     pub first_is_open: bool,
@@ -40,6 +42,7 @@ impl Followed {
             runs: Vec::new(),
             lacking: Vec::new(),
             progress: String::new(),
+            doubts: Vec::new(),
             latest_lacks_it: false,
             first_is_open: false,
         }

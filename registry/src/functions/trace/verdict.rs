@@ -138,6 +138,7 @@ fn named(followed: &Followed) -> String {
             listed(&followed.lacking, 2)
         ));
     }
+    notes.extend(followed.doubts.iter().map(|doubt| format!("but {doubt}")));
     match notes.is_empty() {
         true => pipeline.name.clone(),
         false => format!("{} ({})", pipeline.name, notes.join("; ")),

@@ -1,5 +1,6 @@
 //! `wait_for_run`: polls one run until there is something to act on.
 
+mod outcome;
 mod watch;
 
 use std::time::Duration;

@@ -1,12 +1,8 @@
-//! One run as last seen, and what its state means to someone who waits for it.
-
-use std::time::Duration;
+//! One run as last seen.
 
 use forgeline_sdk::gocd::types::{JobSummary, PipelineInstance, RunResult};
-use serde_json::json;
 use tokio::time::Instant;
 
-use super::Outcome;
 use crate::{
     context::Context,
     expanded::arguments::WaitForRun,
@@ -15,31 +11,29 @@ use crate::{
         change::Reads,
         locator::Locator,
         named::Named,
-        question::{Next, Unchecked, listed},
+        question::Unchecked,
         run::{self, Dashboard, Gates, LEAST_PAGE, Standing, State},
     },
 };
 
-/// GoCD starts an automatic stage as the one before it ends, or never.
-const LONGEST_GAP: Duration = Duration::from_secs(8);
 /// The jobs of one attempt are scheduled within this of each other.
 const SCHEDULING_MILLIS: i64 = 1000;
 
 pub(super) struct Watch {
     pub place: Locator,
     pub counter: i64,
-    given: WaitForRun,
+    pub given: WaitForRun,
     pub preface: Option<String>,
     /// It is a change, and no run has taken it.
-    is_untaken: bool,
+    pub is_untaken: bool,
     /// The latest runs when last read, and the run itself once it exists.
-    runs: Vec<PipelineInstance>,
+    pub runs: Vec<PipelineInstance>,
     pub run: Option<PipelineInstance>,
     pub gates: Gates,
     /// Whether the pipeline was paused at the last look at the dashboard; `None` before one.
-    paused: Option<bool>,
+    pub paused: Option<bool>,
     /// Since when it has been seen before an automatic stage that no other run is in.
-    halted_since: Option<Instant>,
+    pub halted_since: Option<Instant>,
     pub unchecked: Unchecked,
 }
 
@@ -86,26 +80,14 @@ impl Watch {
 
     pub async fn look(&mut self, cx: &Context<'_>) -> Result<()> {
         let name = &self.place.pipeline;
-        let is_halted = self
-            .standing()
-            .is_some_and(|standing| standing.state == State::Waiting);
-        // The other runs matter only to one that has yet to start, or to go on.
-        if self.run.is_none() || is_halted {
-            self.runs = run::history_page(cx, name, LEAST_PAGE, None).await?.runs;
-            if self
-                .runs
-                .first()
-                .is_some_and(|latest| latest.counter >= self.counter)
-            {
-                // A new run need not have the change.
-                if self.is_untaken {
-                    *self = Box::pin(Self::begin(cx, self.given.clone())).await?;
-                    return Ok(());
-                }
-                self.run = Some(run::among(cx, &self.runs, name, self.counter).await?);
+        self.runs = run::current_page(cx, name, LEAST_PAGE, None).await?.runs;
+        if (self.runs.first()).is_some_and(|latest| latest.counter >= self.counter) {
+            // A new run need not have the change.
+            if self.is_untaken {
+                *self = Box::pin(Self::begin(cx, self.given.clone())).await?;
+                return Ok(());
             }
-        } else {
-            self.run = Some(run::instance(cx, name, Some(self.counter)).await?);
+            self.run = Some(run::among(cx, &self.runs, name, self.counter).await?);
         }
         self.explain_halt(cx).await
     }
@@ -147,7 +129,7 @@ impl Watch {
     }
 
     /// Whether every failure is one that a rerun of other jobs carried over.
-    fn fails_only_as_before(&self) -> bool {
+    pub fn fails_only_as_before(&self) -> bool {
         let mut stages = self.run.iter().flat_map(|run| &run.stages);
         stages.all(|stage| {
             let began = run::scheduled_millis(stage).map(|time| time - SCHEDULING_MILLIS);
@@ -162,7 +144,7 @@ impl Watch {
     }
 
     /// The run, cut down to what decides the stage that is waited for, if one is.
-    fn watched(&self) -> Option<PipelineInstance> {
+    pub fn watched(&self) -> Option<PipelineInstance> {
         let mut run = self.run.clone()?;
         let is_it = |name: &str| {
             self.place
@@ -178,152 +160,8 @@ impl Watch {
         Some(run)
     }
 
-    fn standing(&self) -> Option<Standing> {
+    pub fn standing(&self) -> Option<Standing> {
         Some(Standing::of(&self.watched()?, &self.gates))
-    }
-
-    pub fn is_over(&self) -> bool {
-        match self.judge().0 {
-            Outcome::StillRunning => false,
-            Outcome::NotStarted => self.place.counter.is_none() && !self.is_untaken,
-            Outcome::Failing => !self.given.until_finished && !self.fails_only_as_before(),
-            _ => true,
-        }
-    }
-
-    pub fn judge(&self) -> (Outcome, String) {
-        let Some((run, standing)) = self.watched().zip(self.standing()) else {
-            let name = &self.place.pipeline;
-            return (
-                Outcome::NotStarted,
-                match self.runs.is_empty() {
-                    true => format!("{name} has never run."),
-                    false => format!("{name}/{} has not started.", self.counter),
-                },
-            );
-        };
-        let whole = Locator::of_run(&run.name, run.counter);
-        let stage = standing.stage.as_deref().unwrap_or_default();
-        let failed = || {
-            let jobs = run::find_stage(&run, stage)
-                .into_iter()
-                .flat_map(|stage| &stage.jobs);
-            match listed(jobs.filter(|job| has_failed(job)).map(|job| &job.name), 5) {
-                none if none.is_empty() => "a job".to_owned(),
-                names => names,
-            }
-        };
-        let overtaker = run::overtaken_by(&self.runs, &run, stage).map(|newer| newer.counter);
-        match (standing.state, standing.needs_approval, overtaker) {
-            (State::Passed, ..) => (
-                Outcome::Passed,
-                match (&self.place.stage, run.stages.last()) {
-                    (Some(_), Some(last)) => format!("{} passed.", run::stage_locator(&run, last)),
-                    _ => format!("{whole} passed."),
-                },
-            ),
-            (State::Failed, ..) => (
-                Outcome::Failed,
-                format!("{whole} failed at {stage}, in {}.", failed()),
-            ),
-            (State::Cancelled, ..) => (
-                Outcome::Cancelled,
-                format!("{whole} was cancelled at {stage}."),
-            ),
-            (State::Failing, ..) => (
-                Outcome::Failing,
-                format!(
-                    "{whole} is failing: {} failed in {stage}, and other jobs are still running.",
-                    failed()
-                ),
-            ),
-            (State::Waiting, Some(true), newer) => (
-                Outcome::NeedsApproval,
-                format!(
-                    "{whole} is waiting for approval of {stage}.{}",
-                    newer.map_or_else(String::new, |newer| format!(
-                        " The newer run {newer} has already started that stage."
-                    ))
-                ),
-            ),
-            (State::Waiting, _, Some(newer)) => (
-                Outcome::Stalled,
-                format!(
-                    "{whole} has passed so far, but will not start {stage} by itself: run {newer} has overtaken it there."
-                ),
-            ),
-            (State::Waiting, ..) if self.paused == Some(true) => (
-                Outcome::Stalled,
-                format!(
-                    "{whole} has passed so far, but {stage} will not start by itself: the pipeline is paused."
-                ),
-            ),
-            (State::Waiting, ..)
-                if self
-                    .halted_since
-                    .is_some_and(|it| it.elapsed() > LONGEST_GAP) =>
-            {
-                (
-                    Outcome::Stalled,
-                    format!(
-                        "{whole} has passed so far, but GoCD has not started the automatic stage {stage}, and no other run is in it."
-                    ),
-                )
-            }
-            (State::Waiting | State::Unknown, ..) => (
-                Outcome::StillRunning,
-                format!("{whole} has no result yet. {}.", standing.summary),
-            ),
-            (State::Queued, ..) => (
-                Outcome::StillRunning,
-                format!("{whole} is still running, but queued: no agent has taken {stage}."),
-            ),
-            (State::Preparing, ..) => (
-                Outcome::StillRunning,
-                format!("{whole} is still running: it is being prepared."),
-            ),
-            (State::Running, ..) => (
-                Outcome::StillRunning,
-                format!("{whole} is still running {stage}."),
-            ),
-        }
-    }
-
-    pub fn next(&self, name: &str, outcome: Outcome) -> Vec<Next> {
-        let run = json!({ "name": name, "counter": self.counter });
-        let mut again = match self.is_untaken {
-            true => json!({ "name": self.given.name }),
-            false => run.clone(),
-        };
-        if let Some(stage) = &self.place.stage {
-            again["stage"] = stage.as_str().into();
-        }
-        if self.given.until_finished || outcome == Outcome::Failing {
-            again["until_finished"] = true.into();
-        }
-        let again = Next::new("wait_for_run", again, "Go on waiting.");
-        let diagnose = Next::new(
-            "diagnose_pipeline",
-            run.clone(),
-            "Find why it failed, and whose change it was.",
-        );
-        let explain = |arguments, why: &str| Next::new("explain_blocked", arguments, why);
-        let is_moving = self
-            .standing()
-            .is_some_and(|standing| standing.state == State::Running);
-        match outcome {
-            Outcome::Passed | Outcome::Cancelled => Vec::new(),
-            Outcome::Failed => vec![diagnose],
-            Outcome::Failing => vec![diagnose, again],
-            Outcome::NeedsApproval => vec![explain(run, "See who may approve it, and how.")],
-            Outcome::Stalled => vec![explain(run, "See how to get it going.")],
-            Outcome::StillRunning if is_moving => vec![again],
-            Outcome::StillRunning => vec![explain(run, "Find what it waits for."), again],
-            Outcome::NotStarted => vec![
-                explain(json!({ "name": name }), "Find why no run has started."),
-                again,
-            ],
-        }
     }
 }
 

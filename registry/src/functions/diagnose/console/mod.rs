@@ -35,6 +35,10 @@ static ALL_IS_WELL: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// Closing words that give no reason.
+static NO_REASON: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(FAIL(ED)?|BUILD FAILED|make(\[\d+\])?: \*\*\* .*Error \d+)$"));
+
 pub(super) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is fixed, and tested")
 }
@@ -104,7 +108,14 @@ impl Section {
             .rev()
             .take(CLOSING_LINES)
             .next_back()?;
-        self.error_lines.iter().find(|it| it.number >= start.number)
+        let closing = || {
+            self.error_lines
+                .iter()
+                .filter(|it| it.number >= start.number)
+        };
+        let says_why = |line: &&Line| !NO_REASON.is_match(&line.text);
+        let first = closing().next()?;
+        (closing().chain(&self.error_lines).find(says_why)).or(Some(first))
     }
 
     fn push(&mut self, number: usize, text: &str) {
