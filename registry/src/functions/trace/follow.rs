@@ -248,14 +248,14 @@ impl Follower<'_> {
     async fn lacking(&self, run: &Run) -> Vec<String> {
         let mut lacking = Vec::new();
         for (input, carries) in self.carrier.inputs(run, 0).await {
-            match (&input.source, carries) {
-                (Source::Git { branch, .. }, Carries::No) => {
-                    if self.carrier.revision(branch).await != Carries::No {
-                        lacking.push(format!("{branch} at {}", short(&input.revision)));
-                    }
+            match &input.source {
+                _ if carries != Carries::No => {}
+                Source::Git { branch, .. }
+                    if self.carrier.revision(branch).await == Carries::No => {}
+                Source::Git { branch, .. } => {
+                    lacking.push(format!("{branch} at {}", short(&input.revision)))
                 }
-                (_, Carries::No) => lacking.push(input.revision),
-                _ => {}
+                _ => lacking.push(input.revision),
             }
         }
         lacking
