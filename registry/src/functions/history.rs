@@ -218,9 +218,7 @@ pub(crate) async fn instance(cx: &Context<'_>, given: GetPipelineInstance) -> Re
 async fn one_run(cx: &Context<'_>, at: &Locator) -> Result<PipelineInstance> {
     let page = run::current_page(cx, &at.pipeline, run::LEAST_PAGE, None).await;
     let Some(counter) = at.counter else {
-        let latest = page?.runs.into_iter().next();
-        return latest
-            .ok_or_else(|| Failure::not_found(format!("`{}` has never run.", at.pipeline)));
+        return run::latest(page?.runs, &at.pipeline);
     };
     let newest = match page {
         Err(failure) if failure.is(ErrorKind::Timeout) => return Err(failure),

@@ -23,6 +23,7 @@ use crate::auth::{
 use crate::http::Pages;
 use secret::{Holder, Secret};
 use store::{IfAbsent, Redemption, Store};
+pub(crate) use web::is_on_page;
 
 /// How long the sealed tokens of something that has expired may stay in the store.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(15);

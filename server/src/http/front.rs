@@ -157,7 +157,7 @@ impl Front {
     }
 }
 
-fn is_under(prefix: &str, path: &str) -> bool {
+pub(crate) fn is_under(prefix: &str, path: &str) -> bool {
     path.strip_prefix(prefix)
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

@@ -28,6 +28,7 @@ use crate::account::Accounts;
 use crate::auth::Authenticator;
 use connection::Connections;
 use front::Front;
+pub(crate) use front::is_under;
 pub use front::{Pages, Visit};
 pub use record::Identity;
 pub use tls::Tls;

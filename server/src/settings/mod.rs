@@ -19,6 +19,7 @@ use std::path::Path;
 use forgeline_registry::TOOLS;
 use indexmap::IndexMap;
 
+use crate::account::is_on_page;
 pub use addresses::{BaseUrl, DatabaseUrl, HostPattern, ListenAddress, OriginPattern, UrlPath};
 pub use duration::unless_zero;
 pub use table::Settings;
@@ -126,8 +127,7 @@ impl Settings {
         }
         let is_probe = |path: &UrlPath| ["/healthz", "/readyz"].contains(&path.as_str());
         let is_taken = |path: &UrlPath| {
-            let is_on_page = path.as_str().split('/').nth(1) == Some("account");
-            is_probe(path) || (is_on_page && self.account_database_url.is_some())
+            is_probe(path) || (is_on_page(path.as_str()) && self.account_database_url.is_some())
         };
         if is_probe(&self.mcp_endpoint_path) {
             let path = self.mcp_endpoint_path.as_str();

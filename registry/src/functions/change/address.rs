@@ -122,6 +122,11 @@ impl ForgeHosts {
         remote.repository().filter(|_| self.has(remote))
     }
 
+    /// `owner/name` on this forge, and otherwise with the host.
+    pub fn name(&self, remote: &Remote) -> String {
+        (self.repository(remote)).map_or_else(|| remote.to_string(), |it| it.to_string())
+    }
+
     /// Reads `owner/name`, `owner/name#3`, `owner/name@sha`, a clone URL or a page's address.
     /// An address is only read, never fetched.
     pub fn place(&self, text: &str) -> Result<(Repository, Option<Pointer>)> {

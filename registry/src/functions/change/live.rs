@@ -33,13 +33,12 @@ pub(crate) async fn live(reads: &Reads<'_>, pipeline: &str) -> Result<Option<Run
     let Some(stage) = recent.first().and_then(|latest| latest.stages.last()) else {
         return Ok(None);
     };
-    let mut runs = recent.clone();
-    if recent.len() >= LEAST_PAGE && recent.last().is_some_and(|oldest| oldest.counter > 1) {
-        runs.extend(last_through(reads, pipeline, &stage.name).await?);
-    }
     let mut passed = Vec::new();
-    for run in runs {
-        passed.extend(completed(reads, &run).await?.map(|time| (time, run)));
+    for run in &recent {
+        passed.extend(completed(reads, run).await?.map(|time| (time, run.clone())));
+    }
+    if recent.len() >= LEAST_PAGE && recent.last().is_some_and(|oldest| oldest.counter > 1) {
+        passed.extend(last_through(reads, pipeline, &stage.name).await?);
     }
     match passed
         .into_iter()
@@ -135,7 +134,11 @@ pub(crate) fn lacks_only_undo(run: &PipelineInstance) -> Option<&str> {
 }
 
 /// A stage's own history is in the order of its attempts, however old their runs are.
-async fn last_through(reads: &Reads<'_>, pipeline: &str, stage: &str) -> Result<Option<Run>> {
+async fn last_through(
+    reads: &Reads<'_>,
+    pipeline: &str,
+    stage: &str,
+) -> Result<Option<(i64, Run)>> {
     let mut after = None;
     for _ in 0..MOST_PAGES {
         let turn = reads.gocd_turn().await;
@@ -151,8 +154,8 @@ async fn last_through(reads: &Reads<'_>, pipeline: &str, stage: &str) -> Result<
         let counters: Vec<i64> = passed.filter_map(|it| it.pipeline_counter).collect();
         for counter in counters {
             let run = reads.run(pipeline, counter).await?;
-            if completed(reads, &run).await?.is_some() {
-                return Ok(Some(run));
+            if let Some(time) = completed(reads, &run).await? {
+                return Ok(Some((time, run)));
             }
         }
         let next = page.links.and_then(|links| links.next);

@@ -98,10 +98,9 @@ impl Input {
     }
 
     pub fn name(&self, hosts: &ForgeHosts) -> String {
-        match (&self.source, self.repository(hosts)) {
-            (_, Some(repository)) => repository.to_string(),
-            (Source::Git { remote, .. }, _) => remote.to_string(),
-            (Source::Upstream { pipeline: name, .. } | Source::Other { name }, _) => name.clone(),
+        match &self.source {
+            Source::Git { remote, .. } => hosts.name(remote),
+            Source::Upstream { pipeline: name, .. } | Source::Other { name } => name.clone(),
         }
     }
 }

@@ -214,8 +214,7 @@ async fn config_repository(reads: &Reads<'_>, run: &Run, inquiry: &Inquiry) -> O
     inquiry.setup_changes.first()?;
     let pipeline = reads.dashboard().await?.find(&run.name)?;
     let remote = Remote::parse(pipeline.config_repo_material_url.as_ref()?)?;
-    let name =
-        (reads.hosts.repository(&remote)).map_or_else(|| remote.to_string(), |it| it.to_string());
+    let name = reads.hosts.name(&remote);
     let mut materials = inquiry.materials.iter();
     (!materials.any(|it| it.material.eq_ignore_ascii_case(&name))).then_some(name)
 }

@@ -3,12 +3,12 @@
 use super::{
     Finding, MOST_ONSETS,
     evidence::Job,
-    streak::{MOST_PROBE_REPORTS, Streak},
+    streak::Streak,
     suspects::{Onset, Window},
 };
 use crate::functions::{
     change::{Reads, Run},
-    question::{Unchecked, in_parallel},
+    question::in_parallel,
 };
 
 pub(super) struct Past {
@@ -69,10 +69,7 @@ impl Past {
         let mut streaks = self.streaks.iter();
         let streak = streaks.find(|it| it.last().is_instance_of(&finding.job));
         if let Some(pass) = streak.and_then(Streak::last_pass) {
-            let passed = pass
-                .evidence(reads, &Unchecked::default(), MOST_PROBE_REPORTS)
-                .await;
-            finding.evidence.forget_tolerated(&passed);
+            finding.evidence.forget_tolerated(&pass.probe(reads).await);
         }
     }
 }

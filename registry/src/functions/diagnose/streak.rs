@@ -9,12 +9,12 @@ use crate::functions::{
     change::{Reads, Run, same_revisions},
     locator::Locator,
     question::Unchecked,
-    run::{attempt, find_stage, has_passed, stage_locator},
+    run::{attempt, find_stage, has_passed, stage_locator, stage_or_former},
 };
 
 /// Each costs a log and its reports.
 const MOST_PROBES: usize = 6;
-pub(super) const MOST_PROBE_REPORTS: usize = 8;
+const MOST_PROBE_REPORTS: usize = 8;
 const MOST_EARLIER_ATTEMPTS: i64 = 3;
 
 /// The runs in which one job has failed since it last passed. Runs that did not reach it don't count.
@@ -58,16 +58,16 @@ impl Job {
         self.stage == other.stage && config_name(&self.name) == config_name(&other.name)
     }
 
+    /// Its evidence, only to compare with: what cannot be read goes unreported.
+    pub async fn probe(&self, reads: &Reads<'_>) -> Evidence {
+        (self.evidence(reads, &Unchecked::default(), MOST_PROBE_REPORTS)).await
+    }
+
     /// Its stage in another run, also under the name that it had before a rename.
     fn stage_in<'a>(&self, run: &'a PipelineInstance) -> Option<&'a PipelineInstanceStage> {
-        let is_former = |stage: &&PipelineInstanceStage| {
-            find_stage(&self.run, &stage.name).is_none()
-                && stage.jobs.iter().any(|job| self.is_named(&job.name))
-        };
-        let own = find_stage(run, &self.stage);
-        (own.filter(|stage| stage.scheduled))
-            .or(run.stages.iter().find(is_former))
-            .or(own)
+        stage_or_former(run, &self.run, &self.stage, |_, stage| {
+            stage.jobs.iter().any(|job| self.is_named(&job.name))
+        })
     }
 
     /// Where this job alone has come and one other has gone, that was its name.
@@ -174,11 +174,6 @@ impl Streak {
         })
     }
 
-    pub async fn probe(&self, reads: &Reads<'_>, place: usize) -> Evidence {
-        let job = &self.failures[place];
-        (job.evidence(reads, &Unchecked::default(), MOST_PROBE_REPORTS)).await
-    }
-
     /// Given that the first failure was another one: the places of a failure that is not yet the
     /// present one, and of one that is, as close together as a few logs can bring them.
     pub async fn bisect(&self, reads: &Reads<'_>, now: &Evidence) -> (usize, usize) {
@@ -188,7 +183,7 @@ impl Streak {
             if middle == other {
                 break;
             }
-            match now.is_shown_by(&self.probe(reads, middle).await) {
+            match now.is_shown_by(&self.failures[middle].probe(reads).await) {
                 Some(true) => same = middle,
                 Some(false) => other = middle,
                 None => break,

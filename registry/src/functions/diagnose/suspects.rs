@@ -76,7 +76,7 @@ impl Onset {
         let first_failure = async {
             match streak.failures.len() {
                 1 => None,
-                _ => Some(streak.probe(reads, 0).await),
+                _ => Some(streak.first().probe(reads).await),
             }
         };
         let last_pass = async {

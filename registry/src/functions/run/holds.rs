@@ -71,11 +71,23 @@ pub(crate) fn same_stage<'a>(
     run: &PipelineInstance,
     name: &str,
 ) -> Option<&'a PipelineInstanceStage> {
-    let named = find_stage(other, name);
     let place = run.stages.iter().position(|stage| stage.name == name);
-    let in_place = place.and_then(|place| other.stages.get(place));
+    stage_or_former(other, run, name, |at, _| Some(at) == place)
+}
+
+/// That stage in `other`; or, where it has not run there, the first that `run` lacks and that
+/// `is_former` picks, given its place.
+pub(crate) fn stage_or_former<'a>(
+    other: &'a PipelineInstance,
+    run: &PipelineInstance,
+    name: &str,
+    is_former: impl Fn(usize, &PipelineInstanceStage) -> bool,
+) -> Option<&'a PipelineInstanceStage> {
+    let named = find_stage(other, name);
+    let former = (other.stages.iter().enumerate())
+        .find(|(at, stage)| find_stage(run, &stage.name).is_none() && is_former(*at, stage));
     (named.filter(|stage| stage.scheduled))
-        .or(in_place.filter(|stage| find_stage(run, &stage.name).is_none()))
+        .or(former.map(|(_, stage)| stage))
         .or(named)
 }
 

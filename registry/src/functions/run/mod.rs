@@ -111,8 +111,7 @@ pub(crate) async fn instance(
 ) -> Result<PipelineInstance> {
     let Some(counter) = counter else {
         let runs = history_page(cx, pipeline, LEAST_PAGE, None).await?.runs;
-        let latest = runs.into_iter().max_by_key(|run| run.counter);
-        return latest.ok_or_else(|| Failure::not_found(format!("`{pipeline}` has never run.")));
+        return latest(runs, pipeline);
     };
     let request = cx
         .gocd()?
@@ -120,6 +119,11 @@ pub(crate) async fn instance(
         .pipeline_name(pipeline)
         .pipeline_counter(counter);
     Ok(request.send().await?.decode().await?)
+}
+
+pub(crate) fn latest(runs: Vec<PipelineInstance>, pipeline: &str) -> Result<PipelineInstance> {
+    let latest = runs.into_iter().max_by_key(|run| run.counter);
+    latest.ok_or_else(|| Failure::not_found(format!("`{pipeline}` has never run.")))
 }
 
 /// The run with that counter, read only if it is not among `runs`.

@@ -1,6 +1,6 @@
 //! The one run that a question about a pull request or commit is about.
 
-use super::{Journey, answer::Reach, followed::Followed, verdict};
+use super::{Extent, Journey, answer::Reach, followed::Followed, verdict};
 use crate::{
     failure::{Failure, Result},
     functions::{
@@ -21,8 +21,7 @@ pub(crate) async fn builder_of(
     name: &Repository,
     change: &Pointer,
 ) -> Result<Named> {
-    let no_downstream = async { None };
-    let journey = Journey::follow(Repo { reads, name }, change, no_downstream).await?;
+    let journey = Journey::follow(Repo { reads, name }, change, Extent::Checkouts).await?;
     let (about, followed) = (verdict::about(&journey.found), journey.followed?);
     let reached = followed
         .iter()

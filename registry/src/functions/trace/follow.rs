@@ -169,6 +169,7 @@ impl Follower<'_> {
             );
         };
         let brief = RunBrief::of(reads, &run).await;
+        followed.progress = progress(&run);
         let (status, mut summary) = match (&live, brief.state) {
             (Some((Carries::Yes, live)), _) if live.counter != run.counter => (
                 Reach::Passed,
@@ -199,7 +200,12 @@ impl Follower<'_> {
             (_, State::Passed) => (Reach::Passed, format!("Passed in run {}", run.counter)),
             (_, state) => (
                 reach_of(state),
-                format!("Run {}: {}{}", run.counter, brief.clause(), progress(&run)),
+                format!(
+                    "Run {}: {}{}",
+                    run.counter,
+                    brief.clause(),
+                    followed.progress
+                ),
             ),
         };
         if let Some(last) = run
@@ -240,7 +246,6 @@ impl Follower<'_> {
         let first = followed.runs.last().filter(|_| !followed.first_is_open);
         followed.traced.first_run = first.map(|run| run.counter);
         followed.traced.stages = stages(&run);
-        followed.progress = progress(&run);
         followed.traced.run = Some(brief);
     }
 

@@ -31,6 +31,12 @@ const MOST_PIPELINES: usize = 100;
 /// Beyond this, a pipeline's first run with the change is given only if it is a recent one.
 const MOST_PIPELINES_SEARCHED_FAR: usize = 12;
 
+/// The pipelines through which a change is followed.
+enum Extent {
+    Checkouts,
+    Downstream,
+}
+
 /// A change, and how far it has come.
 struct Journey {
     found: Found,
@@ -46,8 +52,7 @@ pub(crate) async fn trace(cx: &Context<'_>, given: TraceChange) -> Result<Trace>
         reads: &reads,
         name: &name,
     };
-    let structure = async { Some(Structure::read(&reads).await) };
-    let journey = Journey::follow(repo, &pointer, structure).await?;
+    let journey = Journey::follow(repo, &pointer, Extent::Downstream).await?;
     let found = journey.found;
     let Some(followed) = reads.unchecked.ok("The pipelines", journey.followed) else {
         return Ok(Trace {
@@ -74,13 +79,14 @@ pub(crate) async fn trace(cx: &Context<'_>, given: TraceChange) -> Result<Trace>
 }
 
 impl Journey {
-    /// Without a `structure`, it ends at the pipelines that check the repository out.
-    async fn follow(
-        repo: Repo<'_>,
-        pointer: &Pointer,
-        structure: impl Future<Output = Option<Result<Structure>>>,
-    ) -> Result<Self> {
+    async fn follow(repo: Repo<'_>, pointer: &Pointer, extent: Extent) -> Result<Self> {
         let reads = repo.reads;
+        let structure = async {
+            match extent {
+                Extent::Checkouts => None,
+                Extent::Downstream => Some(Structure::read(reads).await),
+            }
+        };
         let (found, checkouts, structure) = tokio::join!(
             Box::pin(subject::find(repo, pointer)),
             checkouts(reads, repo.name),

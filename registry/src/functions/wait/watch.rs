@@ -130,17 +130,14 @@ impl Watch {
 
     /// Whether every failure is one that a rerun of other jobs carried over.
     pub fn fails_only_as_before(&self) -> bool {
-        let mut stages = self.run.iter().flat_map(|run| &run.stages);
-        stages.all(|stage| {
+        let stages = self.run.iter().flat_map(|run| &run.stages);
+        let carried_over = stages.flat_map(|stage| {
             let began = run::scheduled_millis(stage).map(|time| time - SCHEDULING_MILLIS);
-            let mut failed = stage.jobs.iter().filter(|job| has_failed(job));
-            failed.all(|job| run::attempt(stage) > Some(1) && job.scheduled_date < began)
-        }) && self
-            .run
-            .iter()
-            .flat_map(|run| &run.stages)
-            .flat_map(|stage| &stage.jobs)
-            .any(has_failed)
+            let failed = stage.jobs.iter().filter(|job| has_failed(job));
+            failed.map(move |job| run::attempt(stage) > Some(1) && job.scheduled_date < began)
+        });
+        let mut carried_over = carried_over.peekable();
+        carried_over.peek().is_some() && carried_over.all(|it| it)
     }
 
     /// The run, cut down to what decides the stage that is waited for, if one is.

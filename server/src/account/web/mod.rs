@@ -98,11 +98,15 @@ struct Web {
     throttles: Throttles,
 }
 
+pub(crate) fn is_on_page(path: &str) -> bool {
+    crate::http::is_under(PREFIX, path)
+}
+
 impl Site {
     pub fn new(app: &App) -> Result<Self, String> {
         let settings = &app.settings;
         let endpoint_path = settings.mcp_endpoint_path.as_str();
-        if endpoint_path == PREFIX || endpoint_path.starts_with(&format!("{PREFIX}/")) {
+        if is_on_page(endpoint_path) {
             return Err(format!(
                 "MCP_ENDPOINT_PATH lies under {PREFIX}, where the account page is; choose another path"
             ));
