@@ -1,6 +1,6 @@
 //! Settings that name a place: URLs, paths, hosts and the address to listen on.
 
-use std::fmt;
+use std::{fmt, net::Ipv6Addr};
 
 use http::uri::Authority;
 use secrecy::{ExposeSecret, SecretString};
@@ -156,7 +156,12 @@ impl Value for ListenAddress {
             let bracketed = host
                 .strip_prefix('[')
                 .and_then(|host| host.strip_suffix(']'));
-            let host = bracketed.or((!host.contains([':', '/', ' '])).then_some(host))?;
+            let host = bracketed.unwrap_or(host);
+            let is_name = !host.contains([':', '/', ' ', '[', ']']);
+            let without_zone = host.split('%').next().unwrap_or_default();
+            if !(is_name || (bracketed.is_some() && without_zone.parse::<Ipv6Addr>().is_ok())) {
+                return None;
+            }
             let host = (!host.is_empty()).then(|| host.to_owned());
             Some(Self {
                 host,

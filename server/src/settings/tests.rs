@@ -239,6 +239,7 @@ fn listen_addresses_take_names_and_ipv6() {
         (":1", None),
         ("localhost:1", Some("localhost")),
         ("[::1]:1", Some("::1")),
+        ("[fe80::1%eth0]:1", Some("fe80::1%eth0")),
     ] {
         let address = settings("", &[("LISTEN_ADDR", text)]).listen_addr;
         assert_eq!(
@@ -246,7 +247,16 @@ fn listen_addresses_take_names_and_ipv6() {
             (host, 1, text.to_owned())
         );
     }
-    for text in ["::1:1", "localhost", "http://localhost:1", ":65536"] {
+    for text in [
+        "::1:1",
+        "localhost",
+        "http://localhost:1",
+        ":65536",
+        "[a b]:1",
+        "[::x]:1",
+        "[[::1]]:1",
+        "[a:1",
+    ] {
         assert!(refusal("", &[("LISTEN_ADDR", text)]).contains("host:port"));
     }
 }
