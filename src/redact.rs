@@ -41,7 +41,7 @@ pub fn has_masked_url(text: &str) -> bool {
 
 /// The place of each URL's secret, in order. Every bound is next to an ASCII character.
 fn secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut pieces = text.split("://");
+    let mut pieces = pieces(text);
     let mut before = pieces.next().unwrap_or_default();
     let mut start = before.len();
     pieces.filter_map(move |rest| {
@@ -57,13 +57,47 @@ fn secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// The text, split at each `://` but one that is inside a URL's credentials.
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let (mut start, mut previous) = (0, 0);
+    let ends = text.match_indices("://").map(|(at, _)| at);
+    ends.chain([text.len()]).filter_map(move |end| {
+        let since_previous = &text[previous..end];
+        previous = end + "://".len();
+        if start > 0 && end < text.len() && begins_credentials(since_previous) {
+            return None;
+        }
+        Some(&text[std::mem::replace(&mut start, previous)..end])
+    })
+}
+
+/// Whether this is a user's name and perhaps part of a password, and not a host with what follows it.
+fn begins_credentials(rest: &str) -> bool {
+    let is_name = |name: &str| {
+        name.bytes()
+            .all(|byte| is_scheme_byte(byte) || byte == b'_')
+    };
+    match rest.split_once(':') {
+        Some((name, password)) => {
+            is_name(name)
+                && !password.starts_with(|c: char| c.is_ascii_digit())
+                && !password.contains(|c| c == '@' || ends_url(c))
+        }
+        None => is_name(rest),
+    }
+}
+
+fn ends_url(c: char) -> bool {
+    c.is_whitespace() || "\"<>`".contains(c)
+}
+
 fn is_scheme_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)
 }
 
 /// What comes between `://` and the `@` before the host.
 fn user_info(rest: &str, is_whole_text: bool) -> Option<&str> {
-    let mut url = up_to(rest, |c| c.is_whitespace() || "\"<>`".contains(c));
+    let mut url = up_to(rest, ends_url);
     let first = authority(url);
     if !first.contains('@') {
         let (name, port) = first.split_once(':').filter(|_| !first.starts_with('['))?;

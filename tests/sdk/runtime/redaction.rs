@@ -20,6 +20,15 @@ fn credentials_are_masked_wherever_the_url_stands() {
             "https://bob:12/3@git.test/r",
             "https://bob:******@git.test/r",
         ),
+        ("https://bob://pw@git.test", "https://bob:******@git.test"),
+        (
+            "https://bob:a/b://c@git.test",
+            "https://bob:******@git.test",
+        ),
+        (
+            "http://a.test,http://b:80/https://bob:pw@git.test",
+            "http://a.test,http://b:80/https://bob:******@git.test",
+        ),
         ("https://:pw@git.test", "https://:******@git.test"),
         ("ssh://bob:pw@git:22/r", "ssh://bob:******@git:22/r"),
         (
@@ -75,7 +84,7 @@ proptest! {
     #[test]
     fn any_password_goes_and_all_else_stays(
         before in "([a-zé ]{0,8}[ ('=])?",
-        password in "[a-z][a-z0-9é!#$%&'()*+,;=?@/^_|~-]{0,12}",
+        password in "(//|[a-z]://|[a-z])[a-z0-9é!#$%&'()*+,;=?@/^_|~-]{0,12}",
         after in "(/[a-z.]{0,5})?( [a-z@ ]{0,8})?",
     ) {
         let text = format!("{before}https://bob:{password}@git.test{after}");
