@@ -44,9 +44,10 @@ macro_rules! constructors {
             }
 
             /// The same client, whose JSON replies pass through `siphon`.
-            pub fn siphoned<T>(&self, siphon: &Arc<Siphon<T>>) -> Self
+            pub fn siphoned<T, C>(&self, siphon: &Arc<Siphon<T, C>>) -> Self
             where
-                T: DeserializeOwned + Send + 'static,
+                T: DeserializeOwned + 'static,
+                C: Extend<T> + Send + 'static,
             {
                 let mut inner = self.inner.clone();
                 inner.siphon = Some(siphon.clone());

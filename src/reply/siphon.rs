@@ -1,6 +1,7 @@
 //! Decoding a long list while its reply arrives, so that the reply is never in memory whole.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::de::DeserializeOwned;
@@ -8,19 +9,21 @@ use serde::de::DeserializeOwned;
 /// Below this, a look at what has arrived is not worth its cost.
 const LEAST_UNREAD: usize = 32 << 10;
 
-/// Takes the leading items of one list out of a JSON reply as they arrive, and keeps them as `T`.
+/// Takes the leading items of one list out of a JSON reply as they arrive, and adds each `T` to a `C`.
 ///
 /// The reply stays valid, and holds the items that were not taken: the last few, and all from one that
 /// does not decode. So the whole list is [`Siphon::taken`] and then the reply's own.
 /// Give it to a client's `siphoned`, for one request at a time.
-pub struct Siphon<T> {
+pub struct Siphon<T, C = Vec<T>> {
     key: String,
     depth: usize,
-    state: Mutex<State<T>>,
+    empty: Box<dyn Fn() -> C + Send + Sync>,
+    state: Mutex<State<C>>,
+    item_type: PhantomData<fn() -> T>,
 }
 
-struct State<T> {
-    items: Vec<T>,
+struct State<C> {
+    items: C,
     search: Search,
     /// The length that the body must reach before the next look, which keeps the work linear.
     next_look: usize,
@@ -44,22 +47,31 @@ pub(crate) trait Drain: fmt::Debug + Send + Sync {
     fn drain(&self, body: &mut Vec<u8>);
 }
 
-impl<T> Siphon<T> {
+impl<T: 'static> Siphon<T> {
     /// For the first list under `key` in an object at `depth`, where the reply itself is at 1.
     pub fn new(key: &str, depth: usize) -> Self {
+        Self::filling(key, depth, Vec::new)
+    }
+}
+
+impl<T, C> Siphon<T, C> {
+    /// The same into any collection, such as one that keeps few of its items. Each attempt gets an `empty` one.
+    pub fn filling(key: &str, depth: usize, empty: impl Fn() -> C + Send + Sync + 'static) -> Self {
         Self {
             key: format!("\"{key}\""),
             depth,
-            state: Mutex::new(State::new()),
+            state: Mutex::new(State::new(empty())),
+            empty: Box::new(empty),
+            item_type: PhantomData,
         }
     }
 
     /// The items that were taken out of the last reply.
-    pub fn taken(&self) -> Vec<T> {
-        std::mem::take(&mut self.lock().items)
+    pub fn taken(&self) -> C {
+        std::mem::replace(&mut self.lock().items, (self.empty)())
     }
 
-    fn lock(&self) -> MutexGuard<'_, State<T>> {
+    fn lock(&self) -> MutexGuard<'_, State<C>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -88,19 +100,19 @@ impl<T> Siphon<T> {
     }
 }
 
-impl<T> State<T> {
-    fn new() -> Self {
+impl<C> State<C> {
+    fn new(items: C) -> Self {
         Self {
-            items: Vec::new(),
+            items,
             search: Search::default(),
             next_look: LEAST_UNREAD,
         }
     }
 }
 
-impl<T: DeserializeOwned + Send> Drain for Siphon<T> {
+impl<T: DeserializeOwned, C: Extend<T> + Send> Drain for Siphon<T, C> {
     fn restart(&self) {
-        *self.lock() = State::new();
+        *self.lock() = State::new((self.empty)());
     }
 
     fn drain(&self, body: &mut Vec<u8>) {
@@ -117,7 +129,7 @@ impl<T: DeserializeOwned + Send> Drain for Siphon<T> {
         let text = text.unwrap_or_default();
         let mut rest = text;
         while let Some((item, after)) = item_and_comma(rest) {
-            state.items.push(item);
+            state.items.extend([item]);
             rest = after;
         }
         body.drain(start..start + text.len() - rest.len());
@@ -132,7 +144,7 @@ fn item_and_comma<T: DeserializeOwned>(text: &str) -> Option<(T, &str)> {
     Some((item, after.strip_prefix(',')?))
 }
 
-impl<T> fmt::Debug for Siphon<T> {
+impl<T, C> fmt::Debug for Siphon<T, C> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Siphon({})", self.key)
     }

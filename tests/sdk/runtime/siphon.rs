@@ -47,6 +47,27 @@ async fn a_siphon_takes_most_of_a_list_and_loses_nothing() {
     }
 }
 
+#[derive(Default)]
+struct Count(usize);
+
+impl Extend<Named> for Count {
+    fn extend<I: IntoIterator<Item = Named>>(&mut self, items: I) {
+        self.0 += items.into_iter().count();
+    }
+}
+
+#[tokio::test]
+async fn a_collection_of_ones_own_starts_anew_with_each_reply() {
+    let (_replay, gocd) = gocd_answering(Reply::json(200, listing(20_000)));
+    let siphon = Arc::new(Siphon::filling("items", 1, Count::default));
+    let gocd = gocd.siphoned(&siphon);
+    gocd.get_version().send().await.unwrap();
+    let reply = gocd.get_version().send().await.unwrap();
+    let left = reply.narrow::<Listing>().await.unwrap().items.len();
+    assert!(left < 20_000);
+    assert_eq!(siphon.taken().0 + left, 20_000);
+}
+
 #[tokio::test]
 async fn a_siphon_hides_neither_a_bad_item_nor_the_size_of_the_reply() {
     let mut whole = listing(20_000);
