@@ -1,9 +1,15 @@
 use std::process::ExitCode;
 
+use mimalloc::sys::mi_option_arena_purge_immediate_size;
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// A freed block this large goes back to the system at once. Any less would take in a download's buffers.
+const RETURNED_KIB: std::ffi::c_long = 512;
+
 fn main() -> ExitCode {
+    mimalloc::option_set(mi_option_arena_purge_immediate_size, RETURNED_KIB);
     #[cfg(all(target_env = "gnu", target_os = "linux", target_feature = "crt-static"))]
     use_built_in_name_services();
     forgeline::cli::main()
