@@ -1,5 +1,5 @@
 # forgeline's settings; settings.md, in /usr/share/doc/forgeline, has them all. Check an edit with:
-#   sudo CONFIG_FILE=/etc/forgeline/config.yaml forgeline check-config
+#   sudo -u forgeline CONFIG_FILE=/etc/forgeline/config.yaml forgeline check-config
 
 # At least one of these. No token goes here: each caller sends their own.
 #gocd_base_url: https://gocd.example.com
