@@ -137,6 +137,16 @@ pub(crate) fn names_url(message: &HealthMessage, url: &str) -> bool {
         .any(|word| word.trim_matches([',', '\'']) == url)
 }
 
+/// The gist of a [`Trouble::Material`], without git's riddle for a missing branch.
+pub(crate) fn material_fault(message: &HealthMessage) -> String {
+    let gist = gist(message);
+    let branch = gist.strip_prefix("ambiguous argument 'origin/");
+    match branch.and_then(|rest| rest.split_once('\'')) {
+        Some((branch, _)) => format!("its branch {branch} does not exist"),
+        None => gist,
+    }
+}
+
 /// The headline, on one line.
 pub(crate) fn headline(message: &HealthMessage) -> String {
     clipped(&plain(&message.message), MOST_DETAIL_BYTES)

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::run::{Dashboard, DashboardPipeline, DashboardRun, Hidden, StageBrief, State};
 use crate::{
@@ -57,28 +58,34 @@ struct LastRun {
 }
 
 pub(crate) async fn list(cx: &Context<'_>, given: ListPipelines) -> Result<Pipelines> {
-    let (dashboard, mut hidden) = Dashboard::with_hidden(cx).await?;
+    let part = given.name_contains.map(|part| part.to_lowercase());
+    let has_part =
+        move |name: &str| (part.as_ref()).is_none_or(|part| name.to_lowercase().contains(part));
+    let mut window = Window::of(cx);
+    let keep = {
+        let (has_part, mut window) = (has_part.clone(), window.clone());
+        // A pipeline's group is known only when the whole dashboard is in.
+        let by_group = given.group.is_some();
+        move |pipeline: &DashboardPipeline| {
+            has_part(&pipeline.name) && (by_group || window.admits(pipeline))
+        }
+    };
+    let (dashboard, mut hidden) = Dashboard::with_hidden(cx, keep).await?;
     if let Some(group) = &given.group {
         check_group(group, &dashboard, &hidden)?;
     }
-    let part = given.name_contains.map(|part| part.to_lowercase());
     let is_wanted = |group: &str, name: &str| {
         (given.group.as_ref()).is_none_or(|wanted| wanted.eq_ignore_ascii_case(group))
-            && (part.as_ref()).is_none_or(|part| name.to_lowercase().contains(part))
+            && has_part(name)
     };
     hidden.retain(|pipeline| is_wanted(&pipeline.group, &pipeline.name));
     let groups = dashboard.group_of();
-    let shown: Vec<_> = (dashboard.pipelines.iter())
-        .map(|pipeline| {
-            (
-                groups.get(&*pipeline.name).map_or("", |group| group),
-                pipeline,
-            )
-        })
-        .filter(|(group, pipeline)| is_wanted(group, &pipeline.name))
-        .collect();
+    let group_of = |name: &str| groups.get(name).copied().unwrap_or_default();
+    let shown = (dashboard.pipelines.iter())
+        .map(|pipeline| (group_of(&pipeline.name), pipeline))
+        .filter(|(group, pipeline)| is_wanted(group, &pipeline.name) && window.admits(pipeline))
+        .map(Pipeline::shown);
     if cx.wants_whole() {
-        let shown = shown.into_iter().map(Pipeline::shown);
         return Ok(Pipelines {
             pipelines: shown
                 .chain(hidden.into_iter().map(Pipeline::hidden))
@@ -86,27 +93,49 @@ pub(crate) async fn list(cx: &Context<'_>, given: ListPipelines) -> Result<Pipel
             hidden_by_view: None,
         });
     }
-    cx.total(shown.len() as u64);
+    let wanted = (dashboard.names()).filter(|name| is_wanted(group_of(name), name));
+    cx.total(wanted.count() as u64);
     Ok(Pipelines {
-        pipelines: around_page(cx, shown),
+        pipelines: shown.collect(),
         hidden_by_view: name_hidden(cx, hidden),
     })
 }
 
-/// The registry cuts the page. Of thousands of rows, this builds only the last one given and a few
+/// The registry cuts the page. Of thousands of rows, this admits only the last one given and a few
 /// more than can fit after it.
-fn around_page(cx: &Context<'_>, shown: Vec<(&str, &DashboardPipeline)>) -> Vec<Pipeline> {
-    let last_given = cx.cursor.after.as_ref();
-    let rest = (shown.into_iter())
-        .skip_while(|(_, pipeline)| last_given.is_some_and(|last| *last != pipeline.name));
-    let mut used = 0;
-    let fitting = rest.clone().skip(1).take_while(|(_, pipeline)| {
-        used += least_bytes(pipeline);
-        used <= cx.bound
-    });
-    rest.take(fitting.count() + 3)
-        .map(Pipeline::shown)
-        .collect()
+#[derive(Clone)]
+struct Window {
+    /// The last one given, until it has come.
+    awaited: Option<Value>,
+    room: usize,
+    /// Rows to admit past the room. A page takes a first one of any size, and the second shows that more follow.
+    spare: usize,
+}
+
+impl Window {
+    fn of(cx: &Context<'_>) -> Self {
+        Self {
+            awaited: cx.cursor.after.clone(),
+            room: if cx.wants_whole() {
+                usize::MAX
+            } else {
+                cx.bound
+            },
+            spare: 2,
+        }
+    }
+
+    fn admits(&mut self, pipeline: &DashboardPipeline) -> bool {
+        if self.awaited.is_some() {
+            return (self.awaited.take_if(|last| *last == pipeline.name)).is_some();
+        }
+        if self.spare == 0 {
+            return false;
+        }
+        self.room = self.room.saturating_sub(least_bytes(pipeline));
+        self.spare -= usize::from(self.room == 0);
+        true
+    }
 }
 
 fn least_bytes(pipeline: &DashboardPipeline) -> usize {

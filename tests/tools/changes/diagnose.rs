@@ -79,7 +79,7 @@ async fn a_pipeline_that_never_passed_blames_nobody_and_shows_no_password() {
     let answer = diagnose(&incidents(), "db-migrate", 4).await;
     assert_holds(
         &answer,
-        json!({ "verdict": "…It has never passed…", "suspects": [], "materials": [{ "material": "acme/ops" }] }),
+        json!({ "verdict": "…No earlier run is green…", "suspects": [], "materials": [{ "material": "acme/ops" }] }),
     );
     assert!(!answer.to_string().contains("example-url-password"));
 }

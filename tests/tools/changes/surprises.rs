@@ -284,3 +284,18 @@ async fn a_templates_secure_variable_is_neither_shadowed_nor_sent_in_clear() {
         json!({ "environment_variables": [{ "secure": true, "value": "******" }] }),
     );
 }
+
+#[tokio::test]
+async fn a_timeout_is_not_passed_off_as_a_persons_cancel() {
+    let only = json!({ "only": "cancelled" });
+    let answer = surprises("viewer").call("get_overview", only).await;
+    let summary = |name: &str| {
+        let mut entries = answer["cancelled"].as_array().unwrap().iter();
+        &entries.find(|entry| entry["name"] == name).unwrap()["summary"]
+    };
+    assert_eq!(summary("env"), "Cancelled at b by operator");
+    assert_eq!(
+        summary("tmo"),
+        "Cancelled at b by GoCD itself, as for a job's timeout"
+    );
+}

@@ -131,12 +131,9 @@ async fn a_first_run_being_prepared_has_no_counter() {
     );
 }
 
-#[tokio::test]
-async fn two_thousand_pipelines_come_in_full_pages_each_once() {
+/// A dashboard of the smallest rows there can be, in the groups `even` and `odd`.
+fn crowded(names: &[Value]) -> World {
     let world = World::incidents("admin");
-    let names: Vec<Value> = (0..2000)
-        .map(|number| format!("p{number}").into())
-        .collect();
     let large = Reply::edited(RECORDED, |dashboard| {
         let dashboard = &mut dashboard["_embedded"];
         let small = json!({ "locked": true, "pause_info": { "paused": true }, "from_config_repo": true, "_embedded": { "instances": [] } });
@@ -146,15 +143,38 @@ async fn two_thousand_pipelines_come_in_full_pages_each_once() {
             pipeline
         });
         dashboard["pipelines"] = pipelines.collect();
-        dashboard["pipeline_groups"] = json!([{ "name": "g", "pipelines": names }]);
+        let group = |name, first| json!({ "name": name, "pipelines": Vec::from_iter(names.iter().skip(first).step_by(2)) });
+        dashboard["pipeline_groups"] = json!([group("even", 0), group("odd", 1)]);
     });
     world
         .gocd
         .always(DASHBOARD, large)
         .always(INDEX, Reply::json(200, json!({ "groups": [] })));
-    let pages = world.pages("list_pipelines", json!({})).await;
-    assert_eq!(column(&pages, "pipelines", "name"), names);
-    assert_eq!((pages.len(), &pages[0]["total"]), (6, &json!(2000)));
+    world
+}
+
+#[tokio::test]
+async fn two_thousand_pipelines_come_in_full_pages_each_once() {
+    let name = |number: usize| Value::from(format!("p{number}"));
+    let world = crowded(&Vec::from_iter((0..2000).map(name)));
+    let has_one = |number: usize| number.to_string().contains('1');
+    let cases: [(_, &dyn Fn(usize) -> bool, _); 4] = [
+        (json!({}), &|_| true, 6),
+        (json!({ "group": "ODD" }), &|number| number % 2 == 1, 3),
+        (json!({ "name_contains": "1" }), &has_one, 4),
+        (
+            json!({ "group": "even", "name_contains": "1" }),
+            &|number| number % 2 == 0 && has_one(number),
+            2,
+        ),
+    ];
+    for (arguments, is_wanted, page_count) in cases {
+        let wanted = Vec::from_iter((0..2000).filter(|number| is_wanted(*number)).map(name));
+        let pages = world.pages("list_pipelines", arguments).await;
+        assert_eq!(column(&pages, "pipelines", "name"), wanted);
+        assert_eq!(pages.len(), page_count);
+        assert!(pages.iter().all(|page| page["total"] == wanted.len()));
+    }
 }
 
 #[tokio::test]

@@ -280,7 +280,7 @@ async fn its_options_exist_only_in_tier_full() {
             .unwrap()
             .keys()
             .collect::<Vec<_>>(),
-        ["name", "dry_run"]
+        ["name", "allow", "dry_run"]
     );
     for (world, rule) in [
         (&by_toolset, "TOOLSET=actions"),

@@ -21,6 +21,7 @@ pub(super) enum Kind {
     AgentLost,
     HungJob,
     MaterialError,
+    BranchRewound,
     ConfigRepoError,
     SchedulingError,
     ManualGate,
@@ -69,7 +70,7 @@ impl Kind {
         self.is_minor()
             || matches!(
                 self,
-                Self::MaterialError | Self::ConfigRepoError | Self::FanIn
+                Self::MaterialError | Self::BranchRewound | Self::ConfigRepoError | Self::FanIn
             )
     }
 }

@@ -116,8 +116,15 @@ impl<'a> Facts<'a> {
     async fn read_config(&self) -> Option<Value> {
         let is_waiting = |run| self.standing(run).state == State::Waiting;
         let adds = self.runs.is_empty() || self.runs.iter().any(is_waiting);
-        if !(adds && self.shown()?.can_administer == Some(true)) {
+        if !adds {
             return None;
+        }
+        self.config_if_admin().await
+    }
+
+    pub async fn config_if_admin(&self) -> Option<Value> {
+        if self.config.is_some() || self.shown()?.can_administer != Some(true) {
+            return self.config.clone();
         }
         let read = async {
             let request = self.cx.gocd()?.get_pipeline_config();

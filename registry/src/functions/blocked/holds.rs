@@ -130,7 +130,7 @@ fn lock(facts: &Facts<'_>, may_operate: Option<bool>) -> Cause {
         remedy,
     )
     .at(facts.cx, &place)
-    .since(holder.scheduled_date.and_then(run::iso));
+    .since(run::locked_since(&facts.runs, holder));
     let run = json!({ "name": name, "counter": counter });
     match standing.state {
         state if state.is_active() => {

@@ -158,6 +158,10 @@ fn no_agent(
             "Wait a few seconds. If it stays queued, the server is most likely in maintenance mode, in which it hands out no jobs.",
             ADMIN,
         ),
+        Shortage::Busy if needs.agent_uuid.is_some() => (
+            "Wait for that agent to finish: no other may take this job.",
+            AGENT_ADMIN,
+        ),
         Shortage::Busy => (
             "Wait for an agent to finish, or bring in another.",
             AGENT_ADMIN,
@@ -191,6 +195,9 @@ fn no_agent(
             |name| format!("in the environment {name}")
         )
     );
+    if let Some(message) = no_elastic_agent(facts, &first.locator) {
+        detail += &format!(" GoCD reports: {message}");
+    }
     if !others.is_empty() {
         detail += &format!(
             " So do {}.",
@@ -222,6 +229,15 @@ fn no_agent(
             "See every agent's state, resources and environments.",
         ),
     })
+}
+
+fn no_elastic_agent(facts: &Facts<'_>, job: &Locator) -> Option<String> {
+    let stage = format!("[{}:{}:", job.pipeline, job.stage.as_ref()?);
+    let mut messages = facts.health.iter();
+    let message = messages.find(|it| {
+        it.message.starts_with("Unable to find agent for ") && it.message.contains(&stage)
+    });
+    health::detail(message?)
 }
 
 fn agent_lost(facts: &Facts<'_>, one: &Unfinished, agents: &[Agent]) -> Option<Cause> {

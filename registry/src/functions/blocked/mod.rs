@@ -2,6 +2,7 @@
 
 mod cause;
 mod facts;
+mod fan_in;
 mod holds;
 mod jobs;
 mod link;
@@ -59,13 +60,12 @@ pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<B
     let reads = Reads::new(cx);
     let Named { place, preface, .. } = Named::read(&reads, &given.name, given.counter).await?;
     let facts = Facts::read(cx, &place).await?;
-    facts.unchecked.take_in(reads.unchecked);
     let (of_server, of_runs, of_jobs, upstream, sources) = tokio::join!(
         server::causes(&facts),
         stages::causes(&facts),
         jobs::causes(&facts),
         upstream::Upstream::read(&facts),
-        sources::Sources::read(&facts)
+        sources::Sources::read(&facts, &reads)
     );
     let mut causes: Vec<Cause> = [of_server, of_runs, of_jobs]
         .into_iter()
@@ -85,7 +85,7 @@ pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<B
                     .map(|change| format!("No run has taken {} yet.", change.what)),
             );
         } else {
-            causes.extend(sources::why_untaken(&facts, &upstream, &waiting));
+            causes.extend(sources::why_untaken(&facts, &reads, &upstream, waiting).await);
         }
     } else {
         notes.push("This is not the latest run. Ask about the pipeline alone to see what holds up later ones.".to_owned());
@@ -102,6 +102,7 @@ pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<B
         let minor = causes.extract_if(.., |cause| cause.kind.is_minor());
         notes.extend(minor.map(|cause| cause.summary));
     }
+    facts.unchecked.take_in(reads.unchecked);
     causes.sort_by_key(|cause| cause.kind);
     Ok(answer(facts, preface.as_deref(), causes, notes))
 }

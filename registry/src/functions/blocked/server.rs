@@ -46,7 +46,7 @@ fn of_message(facts: &Facts<'_>, message: &HealthMessage) -> Option<Cause> {
     Some(match trouble {
         Trouble::Material => Cause::new(
             Kind::MaterialError,
-            format!("GoCD cannot read a material of {name}, so no change in it starts a run: {}.", health::gist(message)),
+            format!("GoCD cannot read a material of {name}, so no change in it starts a run: {}.", health::material_fault(message)),
         )
         .remedy(
             "Bring the repository, its branch or its credentials back, or correct the material in the pipeline's config. GoCD tries again by itself.",

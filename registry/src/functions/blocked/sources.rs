@@ -1,18 +1,21 @@
-//! Causes that lie in a pipeline's repositories: one that is not polled, or a change that no run took.
+//! Causes that lie in a pipeline's repositories: one that is not polled or was forced back, or a change that no run took.
 
 use std::collections::BTreeSet;
 
-use forgeline_sdk::gocd::types::MaterialStatus;
-use serde_json::json;
+use forgeline_sdk::{ErrorKind, gocd::types::MaterialStatus};
+use serde_json::{Value, json};
 
 use super::{
     cause::{Cause, Kind},
     facts::{Facts, materials},
+    fan_in::{self, Lineage},
     upstream::Upstream,
 };
 use crate::{
     failure::Result,
     functions::{
+        change::{Input, Reads, Rewound, inputs},
+        health::{self, Trouble},
         question::{in_parallel, listed},
         run,
     },
@@ -25,15 +28,39 @@ pub(super) struct Untaken {
     pub what: String,
     /// The upstream pipeline, or the material's fingerprint.
     pub origin: String,
+    pub is_upstream: bool,
+    pub lineage: Lineage,
     /// The pipelines and materials that it is built from, itself included.
     pub sources: BTreeSet<String>,
 }
 
 /// The pipeline's own materials, other than upstream pipelines.
-pub(super) struct Sources(Vec<MaterialStatus>);
+pub(super) struct Sources {
+    statuses: Vec<MaterialStatus>,
+    rewound: Vec<Rewound>,
+}
 
 impl Sources {
-    pub async fn read(facts: &Facts<'_>) -> Self {
+    pub async fn read(facts: &Facts<'_>, reads: &Reads<'_>) -> Self {
+        let has_material_error = (facts.health.iter())
+            .any(|message| health::trouble(message, &facts.name) == Some(Trouble::Material));
+        let used = facts.latest().map(inputs).unwrap_or_default();
+        let branches = used.iter().map(async |input| {
+            let what = format!("Whether {} was forced back", input.name(&reads.hosts));
+            match Rewound::find(reads, input).await {
+                // A branch that is gone is a cause of its own.
+                Err(failure) if has_material_error && failure.is(ErrorKind::NotFound) => None,
+                found => facts.unchecked.ok(what, found)?,
+            }
+        });
+        let (statuses, rewound) = tokio::join!(Self::statuses(facts), in_parallel(branches));
+        Self {
+            statuses,
+            rewound: rewound.into_iter().flatten().collect(),
+        }
+    }
+
+    async fn statuses(facts: &Facts<'_>) -> Vec<MaterialStatus> {
         let used: Vec<_> = facts
             .latest()
             .into_iter()
@@ -41,7 +68,7 @@ impl Sources {
             .map(|used| &used.material)
             .collect();
         if facts.latest().is_some() && used.iter().all(|material| material.type_ == "Pipeline") {
-            return Self(Vec::new());
+            return Vec::new();
         }
         let read = async {
             let reply = facts.cx.gocd()?.list_material_statuses().send().await?;
@@ -56,13 +83,13 @@ impl Sources {
                 used.iter()
                     .any(|material| material.fingerprint == one.config.fingerprint)
             });
-            return Self(all);
+            return all;
         }
         // Without a run, only each material can say which pipelines use it.
         all.retain(|one| !is_polled(one));
         if all.len() > MOST_USAGE_LOOKUPS {
             facts.unchecked.note("Whether GoCD polls its materials: before a first run, that takes too many requests on this server.");
-            return Self(Vec::new());
+            return Vec::new();
         }
         let usages = in_parallel(all.iter().map(|one| usages(facts, one))).await;
         let own = all.into_iter().zip(usages).filter_map(|(one, users)| {
@@ -71,12 +98,29 @@ impl Sources {
                 .ok("Whether GoCD polls its materials", users)?;
             users.contains(&facts.name).then_some(one)
         });
-        Self(own.collect())
+        own.collect()
     }
 
-    pub fn causes(&self, facts: &Facts<'_>) -> Option<Cause> {
+    pub fn causes(&self, facts: &Facts<'_>) -> Vec<Cause> {
+        let rewound = self.rewound.iter().map(|rewound| {
+            let remedy = format!(
+                "Push a new commit, or use trigger_pipeline with {} in `revisions`.",
+                rewound.tip
+            );
+            Cause::new(Kind::BranchRewound, rewound.sentence()).remedy(
+                remedy,
+                format!(
+                    "Anyone who can push there. {}",
+                    facts.operators(&facts.name)
+                ),
+            )
+        });
+        rewound.chain(self.unpolled(facts)).collect()
+    }
+
+    fn unpolled(&self, facts: &Facts<'_>) -> Option<Cause> {
         let unpolled: Vec<String> = self
-            .0
+            .statuses
             .iter()
             .filter(|one| !is_polled(one))
             .map(name_of)
@@ -94,10 +138,25 @@ impl Sources {
     }
 
     pub fn untaken(&self, facts: &Facts<'_>) -> Vec<Untaken> {
+        let used = facts.latest().map(inputs).unwrap_or_default();
+        let lineage = |fingerprint: &String, newest: &String| {
+            let own = used.iter().filter(|it| it.fingerprint == *fingerprint);
+            let at_newest = own.map(|input| Input {
+                revision: newest.clone(),
+                ..input.clone()
+            });
+            Lineage {
+                inputs: at_newest.collect(),
+                has_gaps: false,
+            }
+        };
+        let is_rewound = |one: &MaterialStatus| {
+            (self.rewound.iter()).any(|it| it.fingerprint == one.config.fingerprint)
+        };
         let untaken = self
-            .0
+            .statuses
             .iter()
-            .filter(|_| !facts.runs.is_empty())
+            .filter(|one| !facts.runs.is_empty() && !is_rewound(one))
             .filter_map(|one| {
                 let (fingerprint, newest) = (
                     &one.config.fingerprint,
@@ -114,6 +173,8 @@ impl Sources {
                     .then(|| Untaken {
                         what: format!("revision {newest} of {}", name_of(one)),
                         origin: fingerprint.clone(),
+                        is_upstream: false,
+                        lineage: lineage(fingerprint, newest),
                         sources: BTreeSet::from([fingerprint.clone()]),
                     })
             });
@@ -152,25 +213,23 @@ fn name_of(material: &MaterialStatus) -> String {
 }
 
 /// Why changes wait, on a pipeline that nothing else keeps from starting a run.
-pub(super) fn why_untaken(
+pub(super) async fn why_untaken(
     facts: &Facts<'_>,
+    reads: &Reads<'_>,
     upstream: &Upstream,
-    changes: &[Untaken],
+    changes: Vec<Untaken>,
 ) -> Vec<Cause> {
-    let name = &facts.name;
-    let what = |changes: &[&Untaken]| listed(changes.iter().map(|change| &change.what), 3);
-    let all: Vec<&Untaken> = changes.iter().collect();
     let busy = facts.runs.iter().find_map(|run| {
         Some((
             run,
             run.stages.first().filter(|first| run::is_active(first))?,
         ))
     });
-    if let Some((run, first)) = busy.filter(|_| !all.is_empty()) {
+    if let Some((run, first)) = busy.filter(|_| !changes.is_empty()) {
         let place = run::stage_locator(run, first);
         let summary = format!(
             "The next run, for {}, cannot start until the first stage ends in {place}.",
-            what(&all)
+            described(&changes)
         );
         return vec![
             Cause::new(Kind::FirstStageBusy, summary)
@@ -183,29 +242,68 @@ pub(super) fn why_untaken(
                 .you_may(first.operate_permission),
         ];
     }
-    let (shared, alone): (Vec<&Untaken>, Vec<&Untaken>) = all
-        .iter()
-        .partition(|change| !upstream.sharing(change).is_empty());
-    let fan_in = shared.first().map(|change| {
-        let others = listed(upstream.sharing(change), 5);
-        let summary = format!(
-            "No run of {name} has taken {}, most likely because of fan-in: it shares a source with {others}, and GoCD waits until all have passed on the same revision.",
-            what(&shared)
-        );
-        Cause::new(Kind::FanIn, summary).remedy(
-            format!("Get {others} to pass on that revision. A trigger by hand skips this check, and may mix revisions."),
-            "The operators of the upstream pipelines.",
-        )
-    });
+    let (mut held, mut alone) = (None, Vec::new());
+    for change in changes {
+        match fan_in::cause(facts, reads, upstream, &change).await {
+            Some(cause) => held = held.or(Some(cause)),
+            None => alone.push(change),
+        }
+    }
+    let mut causes = Vec::from_iter(held);
     // A first run waits for every upstream pipeline, and those have causes of their own.
-    let unexplained = (!alone.is_empty() && facts.latest().is_some()).then(|| {
-        let summary = format!("GoCD has seen {}, but no run of {name} has taken it. That is normal for some seconds; after that, the material is set to ignore it.", what(&alone));
-        let next = json!({ "name": name, "counter": facts.latest().map(|run| run.counter + 1) });
-        Cause::new(Kind::ChangeNotTaken, summary)
-            .detail(Some("A material's filter can ignore the files that changed, and an upstream pipeline can be set not to start runs. Only the config says.".to_owned()))
-            .remedy("Wait. To build it regardless, use trigger_pipeline.", facts.operators(name))
-            .you_may(facts.shown().and_then(|shown| shown.can_operate))
-            .ask("wait_for_run", next, "See whether the run comes.")
+    if let Some(latest) = facts.latest().filter(|_| !alone.is_empty()) {
+        causes.push(ignored(facts, &alone, latest.counter + 1).await);
+    }
+    causes
+}
+
+fn described(changes: &[Untaken]) -> String {
+    listed(changes.iter().map(|change| &change.what), 3)
+}
+
+async fn ignored(facts: &Facts<'_>, changes: &[Untaken], next_run: i64) -> Cause {
+    let name = &facts.name;
+    let summary = format!(
+        "GoCD has seen {}, which no run of {name} has taken. That is normal for some seconds; after that, the material is set to ignore the change.",
+        described(changes)
+    );
+    let detail = match facts.config_if_admin().await {
+        Some(config) => ignoring(&config),
+        None => "A material's filter can ignore the files that changed, and an upstream pipeline can be set not to start runs. Only the config says.".to_owned(),
+    };
+    Cause::new(Kind::ChangeNotTaken, summary)
+        .detail(Some(detail))
+        .remedy(
+            "If no run comes within a minute, none will. To build it regardless, use trigger_pipeline.",
+            facts.operators(name),
+        )
+        .you_may(facts.shown().and_then(|shown| shown.can_operate))
+        .ask("wait_for_run", json!({ "name": name, "counter": next_run }), "See whether the run comes.")
+}
+
+/// What a config tells its materials to ignore.
+fn ignoring(config: &Value) -> String {
+    let materials = config["materials"].as_array().into_iter().flatten();
+    let rules = materials.filter_map(|material| {
+        let own = &material["attributes"];
+        let name = ["pipeline", "url", "name", "ref"]
+            .iter()
+            .find_map(|key| own[key].as_str())?;
+        let patterns = own["filter"]["ignore"].as_array().into_iter().flatten();
+        let patterns = listed(patterns.filter_map(Value::as_str), 5);
+        match own["invert_filter"] == true {
+            _ if own["ignore_for_scheduling"] == true => Some(format!("{name} starts no run")),
+            true if patterns.is_empty() => Some(format!("{name} starts no run")),
+            true => Some(format!(
+                "{name} starts a run only for changes in {patterns}"
+            )),
+            false => {
+                (!patterns.is_empty()).then(|| format!("{name} ignores changes in {patterns}"))
+            }
+        }
     });
-    fan_in.into_iter().chain(unexplained).collect()
+    match Vec::from_iter(rules).join("; ") {
+        none if none.is_empty() => "Its config tells no material to ignore anything.".to_owned(),
+        rules => format!("By its config, {rules}."),
+    }
 }

@@ -9,6 +9,7 @@ use super::{
     holds,
 };
 use crate::functions::{
+    health::{self, Trouble},
     locator::Locator,
     question::listed,
     run::{self, State, stage_locator},
@@ -48,6 +49,11 @@ async fn gate(facts: &Facts<'_>) -> Option<Cause> {
     .at(facts.cx, &Locator::of_run(name, counter))
     .since(halted_since(facts, run).await)
     .you_may(gate.operate_permission);
+    let is_locked = facts.shown().is_some_and(|shown| shown.locked);
+    let holder = run::lock_holder(&facts.runs).filter(|it| is_locked && it.counter != counter);
+    let after_lock = holder.map_or_else(String::new, |holder| {
+        format!(", once run {} has released the lock", holder.counter)
+    });
     Some(match run::overtaken_by(&facts.runs, run, stage) {
         Some(newer) => Cause {
             summary: format!(
@@ -63,7 +69,7 @@ async fn gate(facts: &Facts<'_>) -> Option<Cause> {
         None => cause
             .detail((!others.is_empty()).then(|| format!("Also waiting: {}.", listed(others, 9))))
             .remedy(
-                "Approve it with run_stage, or in GoCD.",
+                format!("Approve it with run_stage, or in GoCD{after_lock}."),
                 facts.approvers(gate),
             )
             .ask(
@@ -123,11 +129,16 @@ fn unstarted_stage(facts: &Facts<'_>, is_paused: bool) -> Option<Cause> {
                 .ask("wait_for_run", wait, "Wait for the run ahead of it."),
         );
     }
+    let has_failed_to_start = |message| {
+        health::trouble(message, &facts.name) == Some(Trouble::Stage)
+            && message.message.contains(&format!("[{stage}]"))
+    };
     let why = match needs_approval {
+        _ if facts.health.iter().any(has_failed_to_start) => "GoCD failed to schedule it",
         None => "it may need approval, which could not be checked",
         _ if is_paused => "the pipeline is paused, and unpausing it will not start the stage",
         _ => {
-            "it is automatic, but GoCD let the moment pass, as it does during a pause or for a stage added later"
+            "it is automatic, but GoCD let the moment pass, as it does during a pause, for a stage added later, or when a job for all agents finds none"
         }
     };
     Some(

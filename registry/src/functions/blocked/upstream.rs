@@ -7,10 +7,14 @@ use forgeline_sdk::gocd::types::PipelineInstance;
 use super::{
     cause::Cause,
     facts::{Facts, materials},
+    fan_in::Lineage,
     link::Link,
     sources::Untaken,
 };
-use crate::functions::question::{in_parallel, listed};
+use crate::functions::{
+    change::{Input, Source, inputs},
+    question::{in_parallel, listed},
+};
 
 const MOST_PIPELINES: usize = 20;
 
@@ -119,7 +123,9 @@ impl Upstream {
             (passed.counter > newest).then(|| Untaken {
                 what: passed.to_string(),
                 origin: link.pipeline.clone(),
+                is_upstream: true,
                 sources: self.sources(&link.pipeline),
+                lineage: self.lineage(&link.pipeline),
             })
         });
         untaken.collect()
@@ -134,6 +140,45 @@ impl Upstream {
                 *name != change.origin && !self.sources(name).is_disjoint(&change.sources)
             })
             .collect()
+    }
+
+    /// Of a pipeline's newest run that passed, itself included.
+    pub fn lineage(&self, pipeline: &str) -> Lineage {
+        let mut passes = self.links.iter().filter(|link| link.pipeline == pipeline);
+        let passed = passes.find_map(|link| link.last_passed.as_ref());
+        let own = passed.and_then(|passed| {
+            Some(Input {
+                fingerprint: String::new(),
+                revision: passed.to_string(),
+                source: Source::Upstream {
+                    pipeline: pipeline.to_owned(),
+                    counter: passed.counter?,
+                },
+            })
+        });
+        let mut lineage = Lineage {
+            has_gaps: own.is_none(),
+            inputs: Vec::from_iter(own),
+        };
+        let mut next = 0;
+        while let Some(input) = lineage.inputs.get(next).cloned() {
+            next += 1;
+            let Source::Upstream { pipeline, counter } = input.source else {
+                continue;
+            };
+            let mut runs = self
+                .links
+                .iter()
+                .flat_map(|link| link.runs.iter().flatten());
+            let run = runs.find(|run| run.counter == counter && run.name == pipeline);
+            lineage.has_gaps |= run.is_none();
+            for input in run.map(inputs).unwrap_or_default() {
+                if (lineage.inputs.iter()).all(|known| known.revision != input.revision) {
+                    lineage.inputs.push(input);
+                }
+            }
+        }
+        lineage
     }
 
     /// A pipeline, all those before it, and the fingerprints of their materials.

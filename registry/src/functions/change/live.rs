@@ -9,8 +9,7 @@ use super::{Reads, Run};
 use crate::{
     failure::{Failure, Result},
     functions::run::{
-        LEAST_PAGE, MOST_PAGE, State, fate, find_stage, has_passed, last_pass, scheduled_millis,
-        stage_locator,
+        LEAST_PAGE, MOST_PAGE, State, fate, find_stage, has_passed, scheduled_millis, stage_locator,
     },
 };
 
@@ -54,7 +53,7 @@ async fn completed(reads: &Reads<'_>, run: &Run) -> Result<Option<i64>> {
     let Some((last, others)) = run.stages.split_last() else {
         return Ok(None);
     };
-    let Some(pass) = last_pass(reads.cx, run, last).await? else {
+    let Some(pass) = reads.last_pass(run, last).await? else {
         return Ok(None);
     };
     let time = pass.scheduled_millis;

@@ -8,6 +8,7 @@ mod live;
 mod material;
 mod order;
 mod reads;
+mod rewound;
 
 use std::fmt;
 
@@ -15,7 +16,9 @@ use forgeline_sdk::redact::url_passwords;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::{address::*, between::*, forge::*, live::*, material::*, order::*, reads::*};
+pub(crate) use self::{
+    address::*, between::*, forge::*, live::*, material::*, order::*, reads::*, rewound::*,
+};
 use super::{
     locator::Locator,
     question::{as_clause, utc},

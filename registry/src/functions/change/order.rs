@@ -17,25 +17,20 @@ pub(crate) async fn older_material(
 ) -> Result<Option<String>> {
     let (mut open, mut seen) = (differing(run, other), HashSet::new());
     while let Some((own, theirs)) = open.pop() {
-        let is_older = match (&own.source, &theirs.source) {
-            (Source::Upstream { pipeline, counter }, Source::Upstream { counter: their, .. }) => {
-                if counter > their && seen.insert((pipeline.clone(), *counter, *their)) {
-                    if seen.len() > MOST_UPSTREAM_PAIRS {
-                        let why =
-                            format!("One call follows {MOST_UPSTREAM_PAIRS} upstream pipelines.");
-                        return Err(Failure::refused(why));
-                    }
-                    let (run, other) = tokio::try_join!(
-                        reads.run(pipeline, *counter),
-                        reads.run(pipeline, *their)
-                    )?;
-                    open.extend(differing(&run, &other));
-                }
-                counter < their
+        if let (Source::Upstream { pipeline, counter }, Source::Upstream { counter: their, .. }) =
+            (&own.source, &theirs.source)
+            && counter > their
+            && seen.insert((pipeline.clone(), *counter, *their))
+        {
+            if seen.len() > MOST_UPSTREAM_PAIRS {
+                let why = format!("One call follows {MOST_UPSTREAM_PAIRS} upstream pipelines.");
+                return Err(Failure::refused(why));
             }
-            _ => was_polled_before(reads, &own, &theirs).await?,
-        };
-        if is_older {
+            let (run, other) =
+                tokio::try_join!(reads.run(pipeline, *counter), reads.run(pipeline, *their))?;
+            open.extend(differing(&run, &other));
+        }
+        if is_older(reads, &own, &theirs).await? {
             return Ok(Some(own.name(&reads.hosts)));
         }
     }
@@ -52,6 +47,16 @@ fn differing(run: &PipelineInstance, other: &PipelineInstance) -> Vec<(Input, In
         (may_be_older && own.revision != other.revision).then(|| (own, other.clone()))
     });
     pairs.collect()
+}
+
+/// Of two revisions of one material.
+pub(crate) async fn is_older(reads: &Reads<'_>, own: &Input, theirs: &Input) -> Result<bool> {
+    match (&own.source, &theirs.source) {
+        (Source::Upstream { counter, .. }, Source::Upstream { counter: their, .. }) => {
+            Ok(counter < their)
+        }
+        _ => was_polled_before(reads, own, theirs).await,
+    }
 }
 
 async fn was_polled_before(reads: &Reads<'_>, own: &Input, theirs: &Input) -> Result<bool> {

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use forgeline_sdk::gocd::types::{PipelineInstance, StageInstance};
+use forgeline_sdk::gocd::types::{PipelineInstance, PipelineInstanceStage, StageInstance};
 use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
 
 use super::ForgeHosts;
@@ -15,7 +15,7 @@ use crate::{
     failure::{Failure, Result},
     functions::{
         question::Unchecked,
-        run::{self, Dashboard, Gates, LEAST_PAGE, MOST_PAGE, Standing, State},
+        run::{self, Dashboard, Gates, LEAST_PAGE, MOST_PAGE, Pass, Standing, State},
     },
 };
 
@@ -175,6 +175,15 @@ impl<'a> Reads<'a> {
     ) -> Result<StageInstance> {
         let _turn = self.gocd_turn().await;
         run::stage_instance(self.cx, run, stage, attempt).await
+    }
+
+    pub async fn last_pass(
+        &self,
+        run: &PipelineInstance,
+        stage: &PipelineInstanceStage,
+    ) -> Result<Option<Pass>> {
+        let _turn = self.gocd_turn().await;
+        run::last_pass(self.cx, run, stage).await
     }
 
     /// It only adds detail to an answer, which says what it does not know.

@@ -2,6 +2,7 @@
 
 mod patch;
 mod path;
+mod queued;
 mod variables;
 
 use forgeline_sdk::{ErrorKind, clean_etag};
@@ -184,8 +185,8 @@ async fn config_repository(cx: &Context<'_>, id: &str) -> Option<String> {
 
 /// The address alone, which any viewer may see.
 async fn config_repository_on_dashboard(cx: &Context<'_>, name: &str) -> Option<String> {
-    let dashboard = Dashboard::read(cx).await.ok()?;
-    dashboard.find(name)?.config_repo_material_url.clone()
+    let pipeline = Dashboard::pipeline(cx, name).await.ok()??;
+    pipeline.config_repo_material_url
 }
 
 async fn write(
@@ -197,6 +198,7 @@ async fn write(
     for problem in secrets::restore(&mut edited, &current.config) {
         cx.refuse(problem)?;
     }
+    queued::warn_of_cancels(cx, name, &current.config, &edited).await;
     cx.preview(
         &without_links(current.config.clone()),
         &without_links(edited.clone()),

@@ -110,6 +110,15 @@ impl Job {
             || (own.peek().is_some() && own.all(|job| job.result == Some(RunResult::Passed)))
     }
 
+    /// With other instances, or none, the job does other work.
+    fn passed_alike_in(&self, run: &PipelineInstance) -> bool {
+        let instances = |run| {
+            let jobs = self.stage_in(run).into_iter().flat_map(|stage| &stage.jobs);
+            jobs.filter(|job| self.is_named(&job.name)).count()
+        };
+        self.passed_in(run) && instances(run) == instances(&self.run)
+    }
+
     fn failure_in(&self, run: &Run) -> Option<Self> {
         let stage = self.stage_in(run)?;
         let jobs = failed_jobs(run, stage).into_iter();
@@ -206,8 +215,9 @@ pub(super) async fn passes_on_same_revisions(
     runs.extend_from_slice(also);
     runs.sort_by_key(|run| -run.counter);
     runs.dedup_by_key(|run| run.counter);
-    let passed =
-        |run: &&Run| same_revisions(run, &job.run) && jobs.iter().all(|job| job.passed_in(run));
+    let passed = |run: &&Run| {
+        same_revisions(run, &job.run) && jobs.iter().all(|job| job.passed_alike_in(run))
+    };
     let place = |run: &Run| Some(stage_locator(run, job.stage_in(run)?));
     let mut passes: Vec<Locator> = runs.iter().filter(passed).filter_map(place).collect();
     // A run's history shows only the latest attempt.

@@ -230,7 +230,7 @@ fn since_when(findings: &Findings) -> Vec<String> {
             format!("Red since run {first} or earlier; the last green was not found.")
         }
         None => format!(
-            "It has never passed (first red: run {first}), so there is no green run to compare with."
+            "No earlier run is green (first red: run {first}), so there is none to compare with."
         ),
     }];
     if let Some(earlier) = findings.red_since {

@@ -31,6 +31,9 @@ pub(super) struct Entry {
     pub stage: Option<String>,
     #[serde(skip)]
     pub is_at_gate: bool,
+    /// Of an older run, in which a stage was tried after the latest had passed it.
+    #[serde(skip)]
+    pub is_retry: bool,
 }
 
 impl Entry {
@@ -46,6 +49,7 @@ impl Entry {
             stages: None,
             stage: None,
             is_at_gate: false,
+            is_retry: false,
         }
     }
 

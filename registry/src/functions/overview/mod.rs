@@ -3,6 +3,7 @@
 mod entry;
 mod page;
 mod past;
+mod retries;
 mod scope;
 mod sections;
 mod server;
@@ -70,11 +71,12 @@ struct Counts {
 
 pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Overview> {
     let named = scope::named(cx, given.name.as_deref()).await?;
-    let (read, jobs, agents, messages) = tokio::join!(
-        Dashboard::with_hidden(cx),
+    let (read, jobs, agents, messages, failures) = tokio::join!(
+        Dashboard::with_hidden(cx, |_| true),
         queue::jobs(cx),
         queue::agents(cx),
-        health::read(cx)
+        health::read(cx),
+        retries::last_failures(cx)
     );
     let (dashboard, hidden) = read?;
     let unchecked = Unchecked::default();
@@ -82,6 +84,8 @@ pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Ove
     let mut jobs = unchecked.ok("Which jobs are queued, so `running` includes them", jobs);
     let agents = unchecked.ok("The agents", agents);
     let messages = unchecked.ok("Server errors", messages);
+    let failures = unchecked.ok("Whether a rerun of an older run failed", failures);
+    let failures = failures.unwrap_or_default();
     jobs.iter_mut()
         .for_each(|jobs| jobs.retain(|job| scope.has(&job.locator.pipeline)));
     let may_be_admin = dashboard
@@ -89,12 +93,20 @@ pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Ove
         .iter()
         .all(|pipeline| pipeline.can_administer != Some(false));
     let mut past = Past::new(cx, &unchecked);
-    let (maintenance, (), ()) = tokio::join!(
+    let (maintenance, (), (), retried) = tokio::join!(
         health::maintenance(cx, may_be_admin, &unchecked),
         mark_elastic(cx, jobs.as_deref_mut().unwrap_or_default(), &unchecked),
-        past.read_behind_gates(&scope.shown)
+        past.read_behind_gates(&scope.shown),
+        retries::read(cx, &scope.shown, &failures, &unchecked)
     );
-    let mut sections = Sections::sort(cx, &scope, jobs.as_deref(), agents.as_deref(), &past);
+    let mut sections = Sections::sort(
+        cx,
+        &scope,
+        jobs.as_deref(),
+        agents.as_deref(),
+        &past,
+        &retried,
+    );
     let mut errors = Section::new(
         "server_errors",
         messages.iter().flatten().map(ServerError::keyed),
@@ -227,7 +239,11 @@ fn verdict(
 fn next(cx: &Context<'_>, sections: &Sections) -> Vec<Next> {
     let first = |section: &Section<Entry>, tool: &str, why: &str| {
         let entry = section.items().next()?;
-        Some(Next::new(tool, json!({ "name": entry.name }), why))
+        let mut arguments = json!({ "name": entry.name });
+        if entry.is_retry {
+            arguments["counter"] = entry.counter.into();
+        }
+        Some(Next::new(tool, arguments, why))
     };
     let stuck = sections
         .locked

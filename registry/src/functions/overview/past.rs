@@ -91,6 +91,7 @@ impl<'a> Past<'a> {
         ];
         for entry in wanting.into_iter().flat_map(|section| section.items()) {
             if entry.counter > Some(1)
+                && !entry.is_retry
                 && self.runs(&entry.name).is_none()
                 && !names.contains(&entry.name)
             {
@@ -102,7 +103,7 @@ impl<'a> Past<'a> {
         for entry in sections
             .red
             .items_mut()
-            .filter(|entry| entry.counter > Some(1))
+            .filter(|entry| entry.counter > Some(1) && !entry.is_retry)
         {
             match self.histories.get(&entry.name) {
                 Some(history) => date_red(entry, history),
@@ -163,7 +164,7 @@ fn name_holder(cx: &Context<'_>, entry: &mut Entry, runs: &[PipelineInstance]) {
         let standing = Standing::of(holder, &Gates::seen_in(runs));
         *entry = Entry::of_run(cx, entry.group.as_deref(), holder, standing);
         entry.summary = format!("Locked by run {}: {}", holder.counter, entry.summary);
-        entry.since = holder.scheduled_date.and_then(run::iso);
+        entry.since = run::locked_since(runs, holder);
     }
 }
 

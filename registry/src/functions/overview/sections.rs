@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use forgeline_sdk::gocd::types::Agent;
+use forgeline_sdk::gocd::types::{Agent, PipelineInstance};
 use indexmap::IndexMap;
 
 use super::{
@@ -51,6 +51,7 @@ impl Sections {
         jobs: Option<&[QueuedJob]>,
         agents: Option<&[Agent]>,
         past: &Past<'_>,
+        retried: &[PipelineInstance],
     ) -> Self {
         let mut queues = Queues::new();
         for job in jobs.into_iter().flatten() {
@@ -78,12 +79,20 @@ impl Sections {
             let run = one.last_run().filter(|run| is_it(run.standing().state))?;
             Some(sorter.entry(one, Some(run)))
         };
+        let retry = |one: &DashboardPipeline, state| {
+            let entry = sorter.retry(one, retried.iter().find(|run| run.name == one.name)?)?;
+            (entry.state == Some(state)).then_some(entry)
+        };
         let has_passed = |one: &&&DashboardPipeline| {
             one.last_run()
                 .is_some_and(|run| run.standing().state == State::Passed)
+                && retry(one, State::Failed).is_none()
+                && retry(one, State::Cancelled).is_none()
         };
         Self {
-            red: section("red", &|one| latest(one, State::is_red)),
+            red: section("red", &|one| {
+                latest(one, State::is_red).or_else(|| retry(one, State::Failed))
+            }),
             queued: Section::new("queued", sorter.queued().into_iter().map(Entry::keyed)),
             running: section("running", &|one| sorter.running(one)),
             waiting: section("waiting", &|one| {
@@ -96,6 +105,7 @@ impl Sections {
             }),
             cancelled: section("cancelled", &|one| {
                 latest(one, |state| state == State::Cancelled)
+                    .or_else(|| retry(one, State::Cancelled))
             }),
             never_ran: section("never_ran", &|one| {
                 (one.last_run().is_none() && !one.is_preparing()).then(|| sorter.entry(one, None))
@@ -277,6 +287,20 @@ impl Sorter<'_> {
             run,
             Standing::of(run, &gates),
         ))
+    }
+
+    fn retry(&self, pipeline: &DashboardPipeline, run: &PipelineInstance) -> Option<Entry> {
+        let group = self.scope.group_of(&pipeline.name);
+        let entry = Entry::of_run(self.cx, group, run, Standing::of(run, &pipeline.gates()));
+        Some(Entry {
+            summary: format!(
+                "{}; this older run was tried after run {} had passed that stage",
+                entry.summary,
+                pipeline.last_run()?.counter
+            ),
+            is_retry: true,
+            ..entry
+        })
     }
 
     /// Only the history says which run holds the lock, unless there has been just one.

@@ -18,6 +18,7 @@ pub(super) enum Guard {
     SupersededAttempt,
     OlderRun,
     FailedPredecessor,
+    RemovedCommit,
 }
 
 impl Guard {
@@ -28,8 +29,40 @@ impl Guard {
             Self::SupersededAttempt => "superseded_attempt",
             Self::OlderRun => "older_run",
             Self::FailedPredecessor => "failed_predecessor",
+            Self::RemovedCommit => "removed_commit",
         }
     }
+}
+
+/// Refuses once, with every reason; a guard that `allowed` lifts becomes a warning.
+pub(super) fn enforce(
+    cx: &Context<'_>,
+    objections: &[(Guard, String)],
+    allowed: &[String],
+    is_possible: bool,
+) -> Result<()> {
+    let (mut reasons, mut words) = (Vec::new(), Vec::new());
+    for (guard, reason) in objections {
+        if allowed.iter().any(|word| word == guard.word()) {
+            cx.warn(format!("Allowed by `{}`: {reason}", guard.word()));
+            continue;
+        }
+        reasons.push(reason.as_str());
+        if !words.contains(&guard.word()) {
+            words.push(guard.word());
+        }
+    }
+    if reasons.is_empty() {
+        return Ok(());
+    }
+    // No word in `allow` would get it started.
+    if !is_possible {
+        return cx.refuse(reasons.join(" "));
+    }
+    cx.refuse(format!(
+            "{} Nothing was started. If that is really meant, repeat the call with {words:?} in `allow`.",
+            reasons.join(" ")
+        ))
 }
 
 /// A stage that is about to be started, and what speaks against it.
@@ -80,7 +113,6 @@ impl Plan {
         self.objections.push((guard, reason));
     }
 
-    /// Refuses once, with every reason; a guard that `allowed` lifts becomes a warning.
     pub async fn check(&mut self, cx: &Context<'_>, allowed: &[String]) -> Result<()> {
         let impossible = self.impossible(cx).await?;
         if let Some(reason) = &impossible {
@@ -88,28 +120,7 @@ impl Plan {
         }
         self.check_neighbours();
         self.check_age(cx).await?;
-        let (mut reasons, mut words) = (Vec::new(), Vec::new());
-        for (guard, reason) in &self.objections {
-            if allowed.iter().any(|word| word == guard.word()) {
-                cx.warn(format!("Allowed by `{}`: {reason}", guard.word()));
-                continue;
-            }
-            reasons.push(reason.as_str());
-            if !words.contains(&guard.word()) {
-                words.push(guard.word());
-            }
-        }
-        if reasons.is_empty() {
-            return Ok(());
-        }
-        // No word in `allow` would get it started.
-        if impossible.is_some() {
-            return cx.refuse(reasons.join(" "));
-        }
-        cx.refuse(format!(
-            "{} Nothing was started. If that is really meant, repeat the call with {words:?} in `allow`.",
-            reasons.join(" ")
-        ))
+        enforce(cx, &self.objections, allowed, impossible.is_none())
     }
 
     /// What GoCD would refuse whatever is allowed, some of it only with a 500.

@@ -3,6 +3,7 @@
 mod age;
 pub(crate) mod cancel;
 mod guards;
+mod latest;
 mod options;
 pub(crate) mod stage;
 pub(crate) mod trigger;

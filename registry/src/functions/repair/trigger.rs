@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::options;
+use super::{latest, options};
 use crate::{
     context::Context,
     expanded::arguments::TriggerPipeline,
@@ -64,7 +64,13 @@ pub(crate) async fn trigger(cx: &Context<'_>, given: TriggerPipeline) -> Result<
     let body = options::request(cx, &given, &runs).await?;
     warn_of_gates(cx, &runs).await;
     if cx.is_dry_run() {
+        warn_of_materials(cx, name, messages.as_deref().unwrap_or_default());
         foresee(cx, name, &runs).await?;
+    }
+    if let Some(run) = runs.first() {
+        let pins = body.as_ref().and_then(|body| body.materials.as_deref());
+        let allowed = given.allow.as_deref().unwrap_or_default();
+        latest::check(cx, run, pins.unwrap_or_default(), allowed).await?;
     }
     let mut request = cx.gocd()?.schedule_pipeline().pipeline_name(name);
     if let Some(body) = body {
@@ -108,6 +114,16 @@ async fn warn_of_gates(cx: &Context<'_>, runs: &[PipelineInstance]) {
         cx.warn(format!(
             "{}/{} is waiting for approval of `{}`. A trigger makes another run and does not open that gate; run_stage does.",
             waiting.name, waiting.counter, gate.name
+        ));
+    }
+}
+
+fn warn_of_materials(cx: &Context<'_>, name: &str, messages: &[HealthMessage]) {
+    let is_unread = |message: &&_| health::trouble(message, name) == Some(Trouble::Material);
+    if let Some(message) = messages.iter().find(is_unread) {
+        cx.warn(format!(
+            "GoCD cannot read a material, so a trigger would most likely make no run: {}.",
+            health::material_fault(message)
         ));
     }
 }

@@ -37,6 +37,34 @@ pub(crate) struct Dashboard {
     #[serde(default, deserialize_with = "null_as_default")]
     pub environments: Vec<DashboardGroup>,
     pub pipelines: Vec<DashboardPipeline>,
+    /// The names of those that it shows, but that the reader did not keep.
+    #[serde(skip)]
+    passed_over: Vec<String>,
+}
+
+/// Decides of each pipeline, in the dashboard's order, whether more than its name is needed.
+pub(crate) trait Keep:
+    FnMut(&DashboardPipeline) -> bool + Clone + Send + Sync + 'static
+{
+}
+
+impl<F: FnMut(&DashboardPipeline) -> bool + Clone + Send + Sync + 'static> Keep for F {}
+
+struct Sieve {
+    keep: Box<dyn FnMut(&DashboardPipeline) -> bool + Send>,
+    kept: Vec<DashboardPipeline>,
+    passed_over: Vec<String>,
+}
+
+impl Extend<DashboardPipeline> for Sieve {
+    fn extend<I: IntoIterator<Item = DashboardPipeline>>(&mut self, pipelines: I) {
+        for pipeline in pipelines {
+            match (self.keep)(&pipeline) {
+                true => self.kept.push(pipeline),
+                false => self.passed_over.push(pipeline.name),
+            }
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -95,6 +123,7 @@ pub(crate) struct DashboardStage {
     pub status: StageStatus,
     approval_type: Option<DashboardStageApprovalType>,
     scheduled_at: Option<String>,
+    cancelled_by: Option<String>,
 }
 
 /// A pipeline that the caller may see, but that the dashboard leaves out.
@@ -130,8 +159,30 @@ struct IndexOrigin {
 impl Dashboard {
     /// Only what the caller's Default view shows; see [`Self::with_hidden`].
     pub async fn read(cx: &Context<'_>) -> Result<Self> {
+        Self::keeping(cx, |_| true).await
+    }
+
+    /// `None` if the caller's Default view hides it.
+    pub async fn pipeline(cx: &Context<'_>, name: &str) -> Result<Option<DashboardPipeline>> {
+        let name = name.to_owned();
+        let is_it = move |pipeline: &DashboardPipeline| pipeline.name.eq_ignore_ascii_case(&name);
+        Ok(Self::keeping(cx, is_it).await?.pipelines.pop())
+    }
+
+    async fn keeping(cx: &Context<'_>, keep: impl Keep) -> Result<Self> {
+        let empty = move || Sieve {
+            keep: Box::new(keep.clone()),
+            kept: Vec::new(),
+            passed_over: Vec::new(),
+        };
+        Self::through(cx, Arc::new(Siphon::filling("pipelines", 2, empty))).await
+    }
+
+    async fn through(
+        cx: &Context<'_>,
+        siphon: Arc<Siphon<DashboardPipeline, Sieve>>,
+    ) -> Result<Self> {
         let mut waits = LOADING_WAITS.into_iter();
-        let siphon = Arc::new(Siphon::new("pipelines", 2));
         let gocd = cx.gocd()?.siphoned(&siphon);
         let reply = loop {
             let reply = gocd.get_dashboard().send().await?;
@@ -143,14 +194,18 @@ impl Dashboard {
                 None => break reply,
             }
         };
-        let mut dashboard = reply.narrow::<Embedded<Self>>().await?.inner;
-        let last = std::mem::replace(&mut dashboard.pipelines, siphon.taken());
-        dashboard.pipelines.extend(last);
-        Ok(dashboard)
+        let rest = reply.narrow::<Embedded<Self>>().await?.inner;
+        let mut sieve = siphon.taken();
+        sieve.extend(rest.pipelines);
+        Ok(Self {
+            pipelines: sieve.kept,
+            passed_over: sieve.passed_over,
+            ..rest
+        })
     }
 
     /// GoCD applies the caller's saved view even to a token, and nothing turns that off.
-    pub async fn with_hidden(cx: &Context<'_>) -> Result<(Self, Vec<Hidden>)> {
+    pub async fn with_hidden(cx: &Context<'_>, keep: impl Keep) -> Result<(Self, Vec<Hidden>)> {
         let index = async {
             Result::<Index>::Ok(
                 cx.gocd()?
@@ -161,7 +216,7 @@ impl Dashboard {
                     .await?,
             )
         };
-        let (dashboard, index) = tokio::join!(Self::read(cx), index);
+        let (dashboard, index) = tokio::join!(Self::keeping(cx, keep), index);
         let dashboard = dashboard?;
         let groups = index.map(|index| index.groups).unwrap_or_else(|failure| {
             cx.warn(format!(
@@ -169,11 +224,7 @@ impl Dashboard {
             ));
             Vec::new()
         });
-        let shown: HashSet<&str> = dashboard
-            .pipelines
-            .iter()
-            .map(|pipeline| pipeline.name.as_str())
-            .collect();
+        let shown: HashSet<&str> = dashboard.names().collect();
         let mut hidden = Vec::new();
         for group in groups {
             for entry in group
@@ -190,6 +241,12 @@ impl Dashboard {
             }
         }
         Ok((dashboard, hidden))
+    }
+
+    /// Of all that it shows, kept or not.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let kept = self.pipelines.iter().map(|pipeline| &pipeline.name);
+        kept.chain(&self.passed_over).map(String::as_str)
     }
 
     pub fn find(&self, name: &str) -> Option<&DashboardPipeline> {
@@ -247,6 +304,7 @@ impl DashboardRun {
             scheduled: stage.is_scheduled(),
             manual: stage.is_manual(),
             queued: None,
+            cancelled_by: stage.cancelled_by.as_deref(),
         });
         Standing::of_stages(&stages.collect::<Vec<_>>())
     }

@@ -4,7 +4,7 @@ use forgeline_sdk::gocd::types::{
     PipelineInstance, PipelineInstanceStage, PipelineStatus, StageStatus,
 };
 
-use super::{Gates, Pause, Standing, State, attempt, is_active};
+use super::{Gates, Pause, Standing, State, attempt, is_active, iso};
 use crate::functions::locator::Locator;
 
 /// The run that holds a locked pipeline's lock, if it is among `runs`. GoCD does not say, but any
@@ -18,6 +18,18 @@ pub(crate) fn lock_holder(runs: &[PipelineInstance]) -> Option<&PipelineInstance
     let is_last = run.stages.last()?.name == stage.name;
     // The end of the last stage always releases the lock.
     (is_active(stage) || !is_last).then_some(run)
+}
+
+/// A rerun takes the lock anew, after the run had ended or another had started a stage.
+pub(crate) fn locked_since(runs: &[PipelineInstance], holder: &PipelineInstance) -> Option<String> {
+    let others = runs.iter().filter(|run| run.counter != holder.counter);
+    let own_end = holder.stages.last().filter(|last| !is_active(last));
+    let free_at = (others.flat_map(|run| &run.stages).chain(own_end))
+        .filter_map(scheduled_millis)
+        .max();
+    let starts = holder.stages.iter().filter_map(scheduled_millis);
+    let since = (holder.scheduled_date.into_iter().chain(starts)).filter(|at| Some(*at) > free_at);
+    iso(since.min()?)
 }
 
 /// The runs that wait for an approval, newest first, each with its gate. One that a newer run has

@@ -55,6 +55,7 @@ pub(super) struct StageFacts<'a> {
     pub manual: Option<bool>,
     /// Whether all its unfinished jobs wait for an agent.
     pub queued: Option<bool>,
+    pub cancelled_by: Option<&'a str>,
 }
 
 impl Standing {
@@ -65,6 +66,7 @@ impl Standing {
             scheduled: stage.scheduled,
             manual: gates.is_manual(&stage.name),
             queued: Some(is_queued(stage)),
+            cancelled_by: None,
         });
         Self::of_stages(&stages.collect::<Vec<_>>())
     }
@@ -130,7 +132,7 @@ impl Standing {
                 Cancelled => at(
                     State::Cancelled,
                     stage,
-                    format!("Cancelled at {}", stage.name),
+                    format!("Cancelled at {}{}", stage.name, by_whom(stage.cancelled_by)),
                 ),
                 other => at(
                     State::Unknown,
@@ -151,6 +153,15 @@ impl Standing {
             needs_approval: next.manual,
             ..at(State::Waiting, next, summary)
         }
+    }
+}
+
+/// GoCD calls a job that timed out cancelled, and a run does not say by whom.
+pub(crate) fn by_whom(cancelled_by: Option<&str>) -> String {
+    match cancelled_by {
+        Some("GoCD") => " by GoCD itself, as for a job's timeout".to_owned(),
+        Some(user) => format!(" by {user}"),
+        None => ", by a person or by GoCD, as for a job's timeout".to_owned(),
     }
 }
 
@@ -177,8 +188,7 @@ impl Gates {
             standing.state == State::Waiting && standing.needs_approval.is_none()
         });
         if let Some(run) = unexplained
-            && let Ok(dashboard) = Dashboard::read(cx).await
-            && let Some(pipeline) = dashboard.find(&run.name)
+            && let Ok(Some(pipeline)) = Dashboard::pipeline(cx, &run.name).await
         {
             gates.update(pipeline.gates());
         }
@@ -234,6 +244,7 @@ mod tests {
                 scheduled: *status != StageStatus::Unknown,
                 manual: None,
                 queued: None,
+                cancelled_by: None,
             });
         let standing = Standing::of_stages(&stages.collect::<Vec<_>>());
         (standing.state, standing.stage)

@@ -1,17 +1,12 @@
 //! Lines from a place on. The pages, joined, are the text: a long line is split, never shortened.
 
-use memchr::{memchr_iter, memmem, memrchr};
+use memchr::{memchr_iter, memrchr};
 
 use super::{
     Excerpt, Extent, Place, Source,
-    show::{cost, readable},
+    show::{SHORT_BYTES, cost, outside_url_and_code, readable},
 };
 use crate::failure::Result;
-
-/// More than a URL's scheme, or a terminal code, takes.
-const SHORT_BYTES: usize = 32;
-/// More than a URL's credentials take.
-const CREDENTIALS_BYTES: usize = 1000;
 
 pub(super) async fn read(
     source: &mut Source,
@@ -86,22 +81,4 @@ fn cut(raw: &[u8], most: usize) -> usize {
     after_line
         .or_else(after_word)
         .unwrap_or_else(|| outside_url_and_code(raw, between_characters().unwrap_or(most)))
-}
-
-/// Moves a cut back to the start of a URL or a terminal code. In halves, neither would be
-/// recognised, and a password would be shown.
-fn outside_url_and_code(raw: &[u8], cut: usize) -> usize {
-    let near = cut.saturating_sub(CREDENTIALS_BYTES);
-    let around = &raw[near..raw.len().min(cut + SHORT_BYTES)];
-    let starts = memmem::rfind_iter(around, "://").map(|colon| {
-        let before = raw[..near + colon].iter().rev().take("https".len());
-        near + colon - before.take_while(|byte| byte.is_ascii_alphabetic()).count()
-    });
-    let url = starts
-        .take_while(|start| *start > 0)
-        .find(|start| *start < cut);
-    let cut = url.unwrap_or(cut);
-    let code = (cut.saturating_sub(SHORT_BYTES).max(1)..cut).rfind(|at| raw[*at] == 0x1b);
-    let is_open = |code: &usize| !raw[*code..cut].iter().any(u8::is_ascii_alphabetic);
-    code.filter(is_open).unwrap_or(cut)
 }

@@ -9,7 +9,7 @@ use regex::{Regex, RegexBuilder};
 
 use super::{
     Excerpt, Extent, Place, Source,
-    show::{cost, readable, shortened},
+    show::{CREDENTIALS_BYTES, cost, outside_url_and_code, readable, shortened},
 };
 use crate::failure::{Failure, Result};
 
@@ -19,7 +19,7 @@ const MOST_PATTERN_BYTES: usize = 1 << 20;
 const MOST_TIME: Duration = Duration::from_secs(25);
 /// A longer line is searched in pieces, which overlap.
 const PIECE_BYTES: usize = 256 << 10;
-const OVERLAP_BYTES: usize = 4 << 10;
+const OVERLAP_BYTES: usize = CREDENTIALS_BYTES + (4 << 10);
 /// The tag and time that an agent puts before each line, as in `&1|17:12:35.218 `.
 const PREFIX_BYTES: usize = 16;
 
@@ -149,15 +149,18 @@ impl<'a> Page<'a> {
 
     fn extend_line(&mut self, bytes: &[u8]) {
         if self.line.len() > PIECE_BYTES && !bytes.is_empty() {
-            self.found_earlier = self.found_earlier.take().or_else(|| self.find());
-            self.line
-                .splice(..self.line.len() - OVERLAP_BYTES, "[…]".bytes());
+            let length = self.line.len();
+            let [next_start, end] =
+                [length - OVERLAP_BYTES, length].map(|cut| outside_url_and_code(&self.line, cut));
+            self.found_earlier =
+                (self.found_earlier.take()).or_else(|| self.find(&self.line[..end]));
+            self.line.splice(..next_start, "[…]".bytes());
         }
         self.line.extend_from_slice(bytes);
     }
 
-    fn find(&self) -> Option<String> {
-        let line = readable(&self.line);
+    fn find(&self, line: &[u8]) -> Option<String> {
+        let line = readable(line);
         let at = self.search.find(&line)?;
         Some(match self.next_page {
             Some(_) => String::new(),
@@ -167,7 +170,7 @@ impl<'a> Page<'a> {
 
     fn end_line(&mut self) {
         let found = self.found_earlier.take().map(|piece| piece + "[…]");
-        match found.or_else(|| self.find()) {
+        match found.or_else(|| self.find(&self.line)) {
             Some(_) if self.next_page.is_some() => self.more_matches += 1,
             Some(line) => self.add_match(&line),
             None if self.next_page.is_some() => {}

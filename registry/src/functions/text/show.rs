@@ -3,12 +3,17 @@
 use std::{borrow::Cow, sync::LazyLock};
 
 use forgeline_sdk::redact::url_passwords;
+use memchr::memmem;
 use regex::Regex;
 
 use crate::answer::{hidden, size_of};
 
 /// The most bytes of one line, where lines must be shortened.
 const LINE_BYTES: usize = 2000;
+/// More than a URL's scheme, or a terminal code, takes.
+pub(super) const SHORT_BYTES: usize = 32;
+/// More than a URL's credentials take, a signed token included.
+pub(super) const CREDENTIALS_BYTES: usize = 4000;
 
 /// Colours and cursor movements.
 static TERMINAL_CODES: LazyLock<Regex> =
@@ -27,6 +32,24 @@ pub(crate) fn readable(bytes: &[u8]) -> Cow<'_, str> {
         Cow::Owned(masked) => masked.into(),
         Cow::Borrowed(_) => text,
     }
+}
+
+/// Moves a cut back to the start of a URL or a terminal code. In halves, neither would be
+/// recognised, and a password would be shown.
+pub(super) fn outside_url_and_code(raw: &[u8], cut: usize) -> usize {
+    let near = cut.saturating_sub(CREDENTIALS_BYTES);
+    let around = &raw[near..raw.len().min(cut + SHORT_BYTES)];
+    let starts = memmem::rfind_iter(around, "://").map(|colon| {
+        let before = raw[..near + colon].iter().rev().take("https".len());
+        near + colon - before.take_while(|byte| byte.is_ascii_alphabetic()).count()
+    });
+    let url = starts
+        .take_while(|start| *start > 0)
+        .find(|start| *start < cut);
+    let cut = url.unwrap_or(cut);
+    let code = (cut.saturating_sub(SHORT_BYTES).max(1)..cut).rfind(|at| raw[*at] == 0x1b);
+    let is_open = |code: &usize| !raw[*code..cut].iter().any(u8::is_ascii_alphabetic);
+    code.filter(is_open).unwrap_or(cut)
 }
 
 /// The bytes that `text` takes in an answer, with two to spare for a line's end.

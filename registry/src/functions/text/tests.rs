@@ -202,6 +202,23 @@ fn no_cut_lets_a_password_through() {
 }
 
 #[test]
+fn no_piece_of_a_very_long_line_lets_a_password_through() {
+    let url = format!("https://bob:{}@git.test/r", "hunter".repeat(300));
+    // The first piece ends at 270,000 bytes, and the second begins about 8,000 before that.
+    for padding in (258_000..271_000).step_by(1300) {
+        let line = format!("{}{url}{}", ",".repeat(padding), ",".repeat(30_000));
+        for text in [format!("needle{line}"), format!("{line}needle")] {
+            let reading = forward(1, u64::MAX, Some(("needle", 0)));
+            let given = &pages(&text, 10_000, &reading, 9000)[0].text;
+            assert!(
+                given.contains("needle") && !given.contains("hunter"),
+                "{padding}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_line_without_spaces_is_not_cut_within_a_url_or_a_colour() {
     for padding in 150..210 {
         let (before, after) = (",".repeat(padding), "y".repeat(300));

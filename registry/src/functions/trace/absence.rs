@@ -3,7 +3,7 @@
 use super::{answer::Reach, carrier::Carries, follow::Follower, followed::Followed, graph::Node};
 use crate::functions::{
     question::listed,
-    run::{DashboardPipeline, find_stage, last_pass},
+    run::{DashboardPipeline, find_stage},
 };
 
 impl Follower<'_> {
@@ -60,9 +60,7 @@ impl Follower<'_> {
                 continue;
             };
             let what = format!("Earlier attempts of {name} in {}/{}", run.name, run.counter);
-            let pass = reads
-                .unchecked
-                .ok(what, last_pass(reads.cx, run, stage).await);
+            let pass = reads.unchecked.ok(what, reads.last_pass(run, stage).await);
             if pass.flatten().is_some() {
                 return Some(format!(
                     "{}/{} passed {name} with it",

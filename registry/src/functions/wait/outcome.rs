@@ -64,7 +64,7 @@ impl Watch {
             ),
             (State::Cancelled, ..) => (
                 Outcome::Cancelled,
-                format!("{whole} was cancelled at {stage}, by a person or by a job's timeout."),
+                format!("{whole} was cancelled at {stage}{}.", run::by_whom(None)),
             ),
             (State::Failing, ..) => (
                 Outcome::Failing,

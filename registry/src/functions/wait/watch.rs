@@ -103,14 +103,12 @@ impl Watch {
         if !self.standing().is_some_and(is_unexplained) {
             self.paused = None;
         } else if self.paused.is_none() {
-            let dashboard = self.unchecked.ok(
+            let read = self.unchecked.ok(
                 "Its gates, and whether it is paused",
-                Dashboard::read(cx).await,
+                Dashboard::pipeline(cx, &self.place.pipeline).await,
             );
-            let shown = dashboard
-                .as_ref()
-                .and_then(|all| all.find(&self.place.pipeline));
-            if dashboard.is_some() && shown.is_none() {
+            let shown = read.as_ref().and_then(Option::as_ref);
+            if read.is_some() && shown.is_none() {
                 self.unchecked.note(
                     "Its gates, and whether it is paused: your Default dashboard view hides it.",
                 );

@@ -1,0 +1,51 @@
+//! A branch that was forced back. GoCD takes the commit that it saw last for a branch's latest, and
+//! only a commit that it has never seen replaces that.
+
+use super::{Input, Reads, Repo, Source, polled};
+use crate::failure::Result;
+
+pub(crate) struct Rewound {
+    pub fingerprint: String,
+    /// What GoCD would build.
+    pub stale: String,
+    pub tip: String,
+    repository: String,
+    branch: String,
+}
+
+impl Rewound {
+    /// `None` also for a material that is not on a forge that the caller has a token for.
+    pub async fn find(reads: &Reads<'_>, input: &Input) -> Result<Option<Self>> {
+        let (Source::Git { branch, .. }, Some(name), Ok(_)) = (
+            &input.source,
+            input.repository(&reads.hosts),
+            reads.cx.forgejo(),
+        ) else {
+            return Ok(None);
+        };
+        let repo = Repo { reads, name: &name };
+        let (tip, seen) = tokio::try_join!(
+            repo.commit(branch),
+            polled(reads, &input.fingerprint, &|_| true)
+        )?;
+        let Some(latest) = seen.first().filter(|latest| latest.revision != tip.sha) else {
+            return Ok(None);
+        };
+        let is_nothing_new = seen.iter().any(|commit| commit.revision == tip.sha)
+            || repo.contains(&latest.revision, &tip.sha).await?;
+        Ok(is_nothing_new.then(|| Self {
+            fingerprint: input.fingerprint.clone(),
+            stale: latest.revision.clone(),
+            tip: tip.sha,
+            repository: name.to_string(),
+            branch: branch.clone(),
+        }))
+    }
+
+    pub fn sentence(&self) -> String {
+        format!(
+            "The branch {} of {} was forced back to {:.10}, but GoCD still takes {:.10} for its latest commit, and a trigger would build that.",
+            self.branch, self.repository, self.tip, self.stale
+        )
+    }
+}
