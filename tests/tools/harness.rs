@@ -5,7 +5,7 @@ use std::ops::Deref;
 use forgeline_registry::{Caller, Failure, Link, Options, Registry};
 use forgeline_sdk::{Connection, Service, Token, forgejo, gocd};
 pub use forgeline_test_support::matching::{assert_holds, holds};
-use forgeline_test_support::replay::Replay;
+use forgeline_test_support::replay::{Replay, Reply};
 use serde_json::Value;
 
 /// A server's address, and a token for it.
@@ -104,6 +104,12 @@ impl Tools {
             assert!(pages.len() < 1000, "{name} pages without end");
         }
     }
+}
+
+/// For a world recorded without one: another server's feed, which names none of its pipelines.
+pub fn lend_cctray(gocd: &Replay) {
+    let feed = Reply::recorded("gocd/25.4.0/cctray/get");
+    gocd.always("GET /go/cctray.xml", feed);
 }
 
 /// The tools over a replay of one recorded moment of a GoCD and a forge.

@@ -6,6 +6,7 @@ mod diagnose_at_scale;
 mod diagnose_releases;
 mod pasted;
 mod prompts;
+mod stale;
 mod surprises;
 mod trace;
 
@@ -46,6 +47,16 @@ async fn ask(world: &World, tool: &str, arguments: Value, most_requests: usize) 
         assert!(jsonschema::is_valid(&schema, &next["arguments"]), "{next}");
     }
     answer
+}
+
+#[track_caller]
+fn assert_reads(verdict: &str, has: &[&str], lacks: &[&str]) {
+    for part in has {
+        assert!(verdict.contains(part), "expected {part:?} in: {verdict}");
+    }
+    for part in lacks {
+        assert!(!verdict.contains(part), "found {part:?} in: {verdict}");
+    }
 }
 
 fn take_down(replay: &forgeline_test_support::replay::Replay) {

@@ -3,26 +3,18 @@
 use forgeline_test_support::replay::Reply;
 use serde_json::json;
 
-use super::{ask, edit_runs, incidents};
-use crate::harness::{World, assert_holds};
+use super::{ask, assert_reads, edit_runs, incidents};
+use crate::harness::{World, assert_holds, lend_cctray};
 
 fn surprises(user: &str) -> World {
-    World::recorded_in("surprises", user)
+    let world = World::recorded_in("surprises", user);
+    lend_cctray(&world.gocd);
+    world
 }
 
 async fn verdict(tool: &str, argument: &str, text: &str) -> String {
     let answer = ask(&surprises("viewer"), tool, json!({ argument: text }), 30).await;
     answer["verdict"].as_str().unwrap().to_owned()
-}
-
-#[track_caller]
-fn assert_reads(verdict: &str, has: &[&str], lacks: &[&str]) {
-    for part in has {
-        assert!(verdict.contains(part), "expected {part:?} in: {verdict}");
-    }
-    for part in lacks {
-        assert!(!verdict.contains(part), "found {part:?} in: {verdict}");
-    }
 }
 
 async fn diagnosis(name: &str) -> String {
@@ -279,6 +271,9 @@ async fn a_templates_secure_variable_is_neither_shadowed_nor_sent_in_clear() {
     );
     assert!(world.gocd.writes().is_empty());
     arguments["dry_run"] = true.into();
+    // What GoCD has polled was not recorded, and has no bearing on variables.
+    world.gocd.allow_unrecorded();
+    world.forgejo.allow_unrecorded();
     assert_holds(
         &world.call("trigger_pipeline", arguments).await["request"]["body"],
         json!({ "environment_variables": [{ "secure": true, "value": "******" }] }),

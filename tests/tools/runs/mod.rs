@@ -9,7 +9,7 @@ mod waiting;
 use forgeline_test_support::replay::{Replay, Reply};
 use serde_json::Value;
 
-use crate::harness::{Tools, World};
+use crate::harness::{Tools, World, lend_cctray};
 
 /// A GoCD alone, and the tools as one of its users.
 fn over(gocd: Replay, user: &str) -> (Replay, Tools) {
@@ -19,7 +19,9 @@ fn over(gocd: Replay, user: &str) -> (Replay, Tools) {
 
 /// A second recorded server, on which every pipeline is stuck in its own way.
 fn gridlock(user: &str) -> (Replay, Tools) {
-    over(Replay::gocd_in("gridlock"), user)
+    let gocd = Replay::gocd_in("gridlock");
+    lend_cctray(&gocd);
+    over(gocd, user)
 }
 
 /// Makes the incidents' GoCD answer a read with its recording, changed.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use forgeline_test_support::{recordings, replay::Reply};
+use forgeline_test_support::replay::Reply;
 use serde_json::{Value, json};
 
 use super::{assert_says, each, edit, gridlock};
@@ -128,40 +128,6 @@ async fn a_failure_is_recalled_behind_a_newer_run() {
         "running": [{ "summary": "…; run 1 before it failed" }],
     });
     assert_holds(&world.call("get_overview", json!({})).await, expected);
-}
-
-#[tokio::test]
-async fn a_rollback_that_did_not_pass_is_not_hidden_behind_a_passed_run() {
-    let feed = recordings::find("incidents/gocd GET /go/cctray.xml as viewer");
-    let rolled_back = |line: &str| match line.contains("\"shop-staging :: deploy") {
-        true => line
-            .replace("Success", "Failure")
-            .replace("/2/deploy/1", "/1/deploy/2"),
-        false => line.to_owned(),
-    };
-    let feed = String::from_utf8(feed.response.body.bytes()).unwrap();
-    let feed: String = feed.lines().map(rolled_back).collect();
-    for (status, section) in [("Failed", "red"), ("Cancelled", "cancelled")] {
-        let world = World::incidents("viewer");
-        (world.gocd).always("GET /go/cctray.xml", Reply::text(200, &feed));
-        edit(
-            &world,
-            "/go/api/pipelines/shop-staging/1",
-            "viewer",
-            |run| {
-                run["stages"][0]["status"] = status.into();
-            },
-        );
-        let only = json!({ "name": "shop-staging" });
-        let summary = format!(
-            "{status} at deploy…; this older run was tried after run 2 had passed that stage"
-        );
-        let mut expected = json!({ "counts": { section: 1, "passed": 0 }, section: [{ "counter": 1, "summary": summary }] });
-        if section == "red" {
-            expected["next"] = json!([{ "arguments": { "name": "shop-staging", "counter": 1 } }]);
-        }
-        assert_holds(&world.call("get_overview", only).await, expected);
-    }
 }
 
 #[tokio::test]

@@ -44,7 +44,7 @@ impl Rewound {
 
     pub fn sentence(&self) -> String {
         format!(
-            "The branch {} of {} was forced back to {:.10}, but GoCD still takes {:.10} for its latest commit, and a trigger would build that.",
+            "The branch {} of {} was forced back to {:.10}, but GoCD still takes {:.10} for its latest commit, and a trigger would start a run on that.",
             self.branch, self.repository, self.tip, self.stale
         )
     }

@@ -1,0 +1,171 @@
+//! A server on which the latest run, or the revision that GoCD saw last, is not what counts.
+
+use forgeline_registry::FailureKind;
+use forgeline_test_support::replay::Reply;
+use serde_json::{Value, json};
+
+use super::{ask, assert_reads, take_down};
+use crate::harness::{World, assert_holds};
+
+fn stale(user: &str) -> World {
+    World::recorded_in("stale", user)
+}
+
+async fn causes(user: &str, name: &str) -> Value {
+    let answer = ask(&stale(user), "explain_blocked", json!({ "name": name }), 12).await;
+    let unchecked = answer["unchecked"].to_string();
+    assert_reads(&unchecked, &[], &["forced back"]);
+    answer["causes"].clone()
+}
+
+#[tokio::test]
+async fn a_trigger_that_would_step_back_is_refused_until_allowed() {
+    for (name, guard, reason) in [
+        ("app", "older_run", "GoCD would take lib/1/build/2"),
+        (
+            "forced",
+            "removed_commit",
+            "forced back to 74a22f19a3, but GoCD still takes a768d924f5",
+        ),
+    ] {
+        let world = stale("operator");
+        let failure = (world.fail("trigger_pipeline", json!({ "name": name }))).await;
+        assert_eq!(failure.kind, FailureKind::Refused);
+        assert_reads(&failure.message, &[reason, guard], &[]);
+        assert!(world.gocd.writes().is_empty());
+
+        let allowed = json!({ "name": name, "allow": [guard], "dry_run": true });
+        let answer = world.call("trigger_pipeline", allowed).await;
+        assert_eq!(answer.get("refusal"), None);
+        assert_reads(&answer["warnings"].to_string(), &[reason], &[]);
+    }
+}
+
+#[tokio::test]
+async fn a_trigger_says_when_it_could_not_check_a_branch() {
+    let world = stale("operator");
+    take_down(&world.forgejo);
+    let arguments = json!({ "name": "forced", "dry_run": true });
+    assert_holds(
+        &world.call("trigger_pipeline", arguments).await,
+        json!({ "warnings": ["Could not check that GoCD takes the newest revision of acme/forced…"] }),
+    );
+}
+
+#[tokio::test]
+async fn a_deleted_branch_is_named_as_the_fault() {
+    let fault = "its branch topic does not exist";
+    let arguments = json!({ "name": "gone", "dry_run": true });
+    let answer = stale("operator").call("trigger_pipeline", arguments).await;
+    assert_reads(&answer["warnings"].to_string(), &[fault], &[]);
+    assert_holds(
+        &causes("viewer", "gone").await,
+        json!([{ "kind": "material_error", "summary": format!("…{fault}…") }]),
+    );
+}
+
+#[tokio::test]
+async fn each_pipeline_has_its_true_cause() {
+    for (user, name, expected) in [
+        (
+            "viewer",
+            "forced",
+            json!([{ "kind": "branch_rewound", "remedy": "…74a22f19a397fbb33120d80a7a77a32e2a1674bf…" }]),
+        ),
+        (
+            "viewer",
+            "join",
+            json!([{ "kind": "fan_in", "summary": "…left has not passed on 34a21b6641 of acme/fan…" }]),
+        ),
+        // Its upstream pipelines share a source, but agree on it.
+        ("viewer", "quiet", json!([{ "kind": "change_not_taken" }])),
+        (
+            "admin",
+            "quiet",
+            json!([{ "detail": "By its config, source starts no run; middle starts no run." }]),
+        ),
+        (
+            "admin",
+            "left",
+            json!([{ "detail": "…ignores changes in docs/*." }]),
+        ),
+        // A rerun took the lock, long after its run began.
+        (
+            "viewer",
+            "relocked",
+            json!([
+                { "kind": "locked", "since": "2026-12-26T19:56:49Z" },
+                { "remedy": "…once run 1 has released the lock." },
+            ]),
+        ),
+        (
+            "viewer",
+            "nobody",
+            json!([{ "kind": "scheduling_error" }, { "summary": "…GoCD failed to schedule it…" }]),
+        ),
+        (
+            "viewer",
+            "elastic",
+            json!([{ "detail": "…GoCD reports: Plugin…is missing…" }]),
+        ),
+    ] {
+        assert_holds(&causes(user, name).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn saving_a_config_warns_of_the_queued_instances_that_it_cancels() {
+    let arguments =
+        json!({ "name": "matrix", "variables": [{ "name": "A", "value": "b" }], "dry_run": true });
+    let answer = (stale("admin").call("patch_pipeline_config", arguments)).await;
+    assert_reads(
+        &answer["warnings"].to_string(),
+        &["shard-runInstance-1", "shard-runInstance-2"],
+        &["plain"],
+    );
+}
+
+#[tokio::test]
+async fn a_rollback_that_did_not_pass_is_not_hidden_behind_a_passed_run() {
+    for (status, section) in [("Failed", "red"), ("Cancelled", "cancelled")] {
+        let (world, read) = (stale("viewer"), "GET /go/api/pipelines/rollback/1");
+        let run = Reply::edited(&format!("stale/gocd {read} as viewer"), |run| {
+            let stages = run["stages"].as_array_mut().unwrap();
+            stages.last_mut().unwrap()["status"] = status.into();
+        });
+        world.gocd.always(read, run);
+        let answer = (world.call("get_overview", json!({ "name": "rollback" }))).await;
+        let summary = format!(
+            "{status} at deploy…; this older run was tried after run 2 had passed that stage"
+        );
+        assert_holds(
+            &answer,
+            json!({ "counts": { section: 1, "passed": 0 }, section: [{ "counter": 1, "summary": summary }] }),
+        );
+        if section == "red" {
+            let place = json!({ "name": "rollback", "counter": 1 });
+            assert_eq!(answer["next"][0]["arguments"], place);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_diagnosis_claims_no_more_about_other_runs_than_is_so() {
+    for (arguments, has, lacks) in [
+        // Run 1 passed on the same commit, but split the work otherwise.
+        (
+            json!({ "name": "shards" }),
+            "shard-runInstance-3",
+            "same revisions passed",
+        ),
+        // Run 2 passed, later.
+        (
+            json!({ "name": "rollback", "counter": 1 }),
+            "No earlier run is green",
+            "never passed",
+        ),
+    ] {
+        let answer = ask(&stale("viewer"), "diagnose_pipeline", arguments, 15).await;
+        assert_reads(answer["verdict"].as_str().unwrap(), &[has], &[lacks]);
+    }
+}
