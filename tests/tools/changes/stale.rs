@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 use super::{ask, assert_reads, take_down};
 use crate::harness::{World, assert_holds};
 
+/// Of the branch that was forced back.
+const TIP: &str = "74a22f19a397fbb33120d80a7a77a32e2a1674bf";
+
 fn stale(user: &str) -> World {
     World::recorded_in("stale", user)
 }
@@ -70,7 +73,7 @@ async fn each_pipeline_has_its_true_cause() {
         (
             "viewer",
             "forced",
-            json!([{ "kind": "branch_rewound", "remedy": "…74a22f19a397fbb33120d80a7a77a32e2a1674bf…" }]),
+            json!([{ "kind": "branch_rewound", "remedy": format!("Push a new commit, or use trigger_pipeline with {TIP}…") }]),
         ),
         (
             "viewer",
@@ -106,11 +109,26 @@ async fn each_pipeline_has_its_true_cause() {
         (
             "viewer",
             "elastic",
-            json!([{ "detail": "…GoCD reports: Plugin…is missing…" }]),
+            json!([{ "detail": "…GoCD reports: Plugin [cd.go.contrib.elasticagent.kubernetes]…" }]),
         ),
     ] {
         assert_holds(&causes(user, name).await, expected);
     }
+}
+
+#[tokio::test]
+async fn a_remedy_that_was_followed_is_not_given_again() {
+    let (world, read) = (stale("viewer"), "GET /go/api/pipelines/forced/history");
+    let history = Reply::edited(&format!("stale/gocd {read} as viewer"), |page| {
+        let used = &mut page["pipelines"][0]["build_cause"]["material_revisions"][0];
+        used["modifications"][0]["revision"] = TIP.into();
+    });
+    world.gocd.always(read, history);
+    let answer = (world.call("explain_blocked", json!({ "name": "forced" }))).await;
+    assert_holds(
+        &answer["causes"],
+        json!([{ "kind": "branch_rewound", "remedy": "The latest run has the branch's true tip already…" }]),
+    );
 }
 
 #[tokio::test]
@@ -127,7 +145,8 @@ async fn saving_a_config_warns_of_the_queued_instances_that_it_cancels() {
 
 #[tokio::test]
 async fn a_rollback_that_did_not_pass_is_not_hidden_behind_a_passed_run() {
-    for (status, section) in [("Failed", "red"), ("Cancelled", "cancelled")] {
+    let unknown = ", by a person or by GoCD, as for a job's timeout";
+    for (status, by_whom, section) in [("Failed", "", "red"), ("Cancelled", unknown, "cancelled")] {
         let (world, read) = (stale("viewer"), "GET /go/api/pipelines/rollback/1");
         let run = Reply::edited(&format!("stale/gocd {read} as viewer"), |run| {
             let stages = run["stages"].as_array_mut().unwrap();
@@ -136,7 +155,7 @@ async fn a_rollback_that_did_not_pass_is_not_hidden_behind_a_passed_run() {
         world.gocd.always(read, run);
         let answer = (world.call("get_overview", json!({ "name": "rollback" }))).await;
         let summary = format!(
-            "{status} at deploy…; this older run was tried after run 2 had passed that stage"
+            "{status} at deploy{by_whom}; this older run was tried after run 2 had passed that stage"
         );
         assert_holds(
             &answer,

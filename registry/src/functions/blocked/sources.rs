@@ -103,10 +103,11 @@ impl Sources {
 
     pub fn causes(&self, facts: &Facts<'_>) -> Vec<Cause> {
         let rewound = self.rewound.iter().map(|rewound| {
-            let remedy = format!(
-                "Push a new commit, or use trigger_pipeline with {} in `revisions`.",
-                rewound.tip
-            );
+            let tip = &rewound.tip;
+            let remedy = match rewound.has_tip {
+                true => format!("The latest run has the branch's true tip already. Until a new commit is pushed, any further trigger needs {tip} in `revisions`."),
+                false => format!("Push a new commit, or use trigger_pipeline with {tip} in `revisions`."),
+            };
             Cause::new(Kind::BranchRewound, rewound.sentence()).remedy(
                 remedy,
                 format!(

@@ -9,6 +9,8 @@ pub(crate) struct Rewound {
     /// What GoCD would build.
     pub stale: String,
     pub tip: String,
+    /// Whether the input in hand is at the tip.
+    pub has_tip: bool,
     repository: String,
     branch: String,
 }
@@ -36,6 +38,7 @@ impl Rewound {
         Ok(is_nothing_new.then(|| Self {
             fingerprint: input.fingerprint.clone(),
             stale: latest.revision.clone(),
+            has_tip: input.revision == tip.sha,
             tip: tip.sha,
             repository: name.to_string(),
             branch: branch.clone(),
