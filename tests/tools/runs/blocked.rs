@@ -53,13 +53,13 @@ async fn each_incident_has_its_true_causes() {
             "nightly-report",
             &["paused"],
             "nightly-report is paused by operator (",
-            5,
+            6,
         ),
         (
             "db-migrate",
             &["locked"],
             "locked by run 1, which failed at migrate",
-            5,
+            6,
         ),
         (
             "shop-prod",
@@ -77,9 +77,9 @@ async fn each_incident_has_its_true_causes() {
             "ios-build",
             &["no_agent"],
             "ios-build/1/build/1/xcode is queued: no agent has `macos`.",
-            9,
+            10,
         ),
-        ("windows-installer", &["no_agent"], "win-01, is lost", 9),
+        ("windows-installer", &["no_agent"], "win-01, is lost", 10),
         (
             "legacy-import",
             &["material_error"],
@@ -90,33 +90,33 @@ async fn each_incident_has_its_true_causes() {
             "docs-site",
             &["config_repo_error"],
             "new commits start no run",
-            5,
+            6,
         ),
         (
             "shop-build",
             &["failed_stage"],
             "blocks a new run of shop-build. shop-build/4 failed at test, so package did not run.",
-            5,
+            6,
         ),
         (
             "invoices",
             &[],
             "Nothing was found that blocks invoices. Run 2: Failed at test.",
-            6,
+            7,
         ),
-        ("billing-lib", &[], "Run 2: Passed.", 5),
-        ("soak", &[], "soak/2 is under way.", 7),
+        ("billing-lib", &[], "Run 2: Passed.", 6),
+        ("soak", &[], "soak/2 is under way.", 8),
         (
             "shop-e2e",
             &["manual_trigger", "not_polled"],
             "is manual",
-            5,
+            6,
         ),
         (
             "noisy-log",
             &["manual_trigger", "not_polled"],
             "is manual",
-            5,
+            6,
         ),
         ("never-run", &["not_polled"], "never-run has never run.", 7),
     ];
@@ -126,12 +126,17 @@ async fn each_incident_has_its_true_causes() {
 #[tokio::test]
 async fn each_pipeline_in_the_gridlock_has_its_true_causes() {
     let (gocd, tools) = gridlock("viewer");
+    // The order of commits was not recorded, so the fan-in is told without it.
+    gocd.always(
+        "GET /go/api/internal/materials/*/modifications",
+        Reply::text(503, "Down."),
+    );
     let cases: &[Case<'_>] = &[
         (
             "site",
             &["upstream_failed", "fan_in"],
             "No run of site has taken lib/2/build/1",
-            6,
+            7,
         ),
         (
             "schema",
@@ -172,7 +177,7 @@ async fn each_pipeline_in_the_gridlock_has_its_true_causes() {
         (
             "filtered",
             &["change_not_taken"],
-            "the material is set to ignore it",
+            "the material is set to ignore the change",
             5,
         ),
         (
