@@ -24,6 +24,9 @@ const WRITTEN: &str =
 const SHOWN: &str =
     "`Vec<String>` & <script>a < b && c</script>\r\nGröße 🚀 ⟦U+001B⟧[31m⟦U+202E⟧⟦U+E0041⟧ end";
 
+/// The forge checks a push in the background, and can begin just after it has called the pull request mergeable.
+const STILL_CHECKING: &str = "repo_merge_pull_request (405): Please try again later";
+
 /// One user's session with a server that has only Forgejo.
 struct Session {
     client: Client,
@@ -58,7 +61,11 @@ impl Session {
             arguments["repository"] = json!(repository);
         }
         let name = format!("forgejo_{tool}");
-        self.client.call(&name, arguments).await
+        eventually(&format!("the forge to take {tool}"), async || {
+            let result = self.client.call(&name, arguments.clone()).await;
+            (!result.as_ref().is_err_and(|it| it.contains(STILL_CHECKING))).then_some(result)
+        })
+        .await
     }
 
     async fn call(&self, tool: &str, arguments: Value) -> Value {
