@@ -7,8 +7,9 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Caller, Channel, Options, TOOLS,
+    Caller, Channel, Options,
     cursor::Cursor,
+    expanded::TOOLS,
     failure::{Failure, Result},
     input::Arguments,
     model::{Size, Tool},

@@ -3,7 +3,8 @@
 use serde_json::{Map, Value};
 
 use crate::{
-    Caller, PROMPTS, Registry, directory,
+    Caller, Registry, directory,
+    expanded::PROMPTS,
     failure::{Failure, Result, clipped},
     input::{Arguments, fill},
     model::{Input, Prompt, TargetKind},

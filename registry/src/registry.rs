@@ -7,8 +7,9 @@ use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value};
 
 use crate::{
-    CallObserver, Caller, Policy, Selection, TOOLS, Tier,
+    CallObserver, Caller, Policy, Selection, Tier,
     call::Confirmations,
+    expanded::TOOLS,
     failure::{Failure, Result, clipped, did_you_mean},
     model::Tool,
     schema,

@@ -4,7 +4,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use crate::{
-    Caller, Channel, RESOURCES, Registry,
+    Caller, Channel, Registry,
+    expanded::RESOURCES,
     failure::{Failure, Result, clipped},
     model::Resource,
 };

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use globset::Glob;
 
-use crate::{TOOLS, failure::did_you_mean, model::Tool};
+use crate::{expanded::TOOLS, failure::did_you_mean, model::Tool};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Selection {

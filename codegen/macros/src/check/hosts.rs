@@ -53,7 +53,7 @@ pub fn tool_count(tools: &[parse::Tool], problems: &Problems) {
         .filter(|tool| !tool.alone)
         .nth(MAX_LISTED_BY_DEFAULT)
     {
-        let fix = r#"mark a tool `listed = "alone"`: it stays callable, and TOOLS can list it"#;
+        let fix = r#"mark the tool that you added, or another, `listed = "alone"`: it stays callable, and TOOLS can list it"#;
         report(
             tool,
             format!("the default list passes {MAX_LISTED_BY_DEFAULT} tools"),

@@ -50,10 +50,10 @@ pub(crate) struct Created {
 
 pub(crate) async fn get(cx: &Context<'_>, given: GetPipelineConfig) -> Result<Config> {
     let mut read = read(cx, &given.name).await?;
-    if let Some(text) = given.path {
+    if let Some(text) = given.path.as_deref() {
         // Masked first: a part no longer has the keys that show what is secret.
         secrets::mask_all(&mut read.config);
-        let part = Path::existing(&read.config, &text)?.value_in(&read.config);
+        let part = Path::existing(&read.config, text)?.value_in(&read.config);
         read.config = json!({ text: part });
     }
     let size = size_of(&read);

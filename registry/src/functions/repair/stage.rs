@@ -62,7 +62,8 @@ pub(crate) async fn run_stage(cx: &Context<'_>, given: RunStage) -> Result<Start
 pub(crate) async fn rerun_jobs(cx: &Context<'_>, given: RerunJobs) -> Result<Started> {
     let mut plan = Plan::read(cx, &given.pipeline, given.pipeline_counter, &given.stage).await?;
     let (pipeline, counter) = (plan.run.name.clone(), plan.run.counter);
-    let (stage, attempt) = (plan.stage().name.clone(), given.stage_counter);
+    let stage: String = plan.stage().name.clone();
+    let attempt = given.stage_counter;
     let locator = Locator::of_run(&pipeline, counter).stage(&stage, attempt);
     let jobs = jobs_of(cx, &mut plan, &locator, attempt).await?;
     let chosen = chosen(&jobs, &given.jobs.unwrap_or_default(), &locator)?;
