@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::{
     change::{
-        Change, Difference, Moved, Reads, Run, RunBrief, between, built_from, despite, doubts,
-        lacks_only_undo, live, passed_every_stage,
+        Change, Contents, Difference, Moved, Reads, Run, RunBrief, between, built_from, despite,
+        doubts, lacks_only_undo, live, passed_every_stage,
     },
     named::{Named, after},
     question::{Next, counted, listed, offered},
@@ -96,6 +96,10 @@ pub(crate) async fn compare(cx: &Context<'_>, given: CompareRuns) -> Result<Comp
     }
     for switch in difference.materials.iter().filter_map(Moved::branch_switch) {
         verdict += &format!(" Between them, {switch}.");
+    }
+    let is_waiting = to_brief.state == State::Waiting;
+    if is_waiting || !difference.materials.is_empty() {
+        verdict += &amiss(&reads, &to, is_waiting).await;
     }
     let mut next = next(&to, &to_brief, from.as_ref(), &difference);
     if let (None, Some((run, gate))) = (chosen, last_through_gate(&recent, from.as_ref(), &to)) {
@@ -233,6 +237,17 @@ fn other_runs(recent: &[Run], live: &Run, to: &Run) -> String {
         told += &format!(" Also waiting: {waiting}.");
     }
     told
+}
+
+/// What the list of changes would hide. Only before an approval does a lost commit matter.
+async fn amiss(reads: &Reads<'_>, run: &Run, is_waiting: bool) -> String {
+    let contents = Contents::of(reads, run).await;
+    let off_branch = match is_waiting {
+        true => contents.off_branch().await,
+        false => None,
+    };
+    let sentences = off_branch.into_iter().chain(contents.mixture());
+    sentences.map(|sentence| format!(" {sentence}")).collect()
 }
 
 /// A run after the live one that has passed the gate at which `to` waits, and that gate.

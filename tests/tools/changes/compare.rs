@@ -66,7 +66,7 @@ async fn a_last_stage_that_is_never_used_does_not_hide_what_is_deployed() {
         "verdict": "…The last to pass deploy was run 1…",
         "next": [{ "tool": "compare_runs", "arguments": { "from": 1, "to": 2 } }, "…"],
     });
-    assert_holds(&compare(&world, "shop-prod", 2).await, expected);
+    assert_holds(&compare(&world, "shop-prod", 4).await, expected);
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ mod diagnose_at_scale;
 mod diagnose_releases;
 mod pasted;
 mod prompts;
+mod rewritten;
 mod stale;
 mod surprises;
 mod trace;

@@ -181,15 +181,12 @@ async fn above(reads: &Reads<'_>, from: &Input, to: &Input) -> Option<Vec<Step>>
 
 async fn commits(reads: &Reads<'_>, from: &Input, to: &Input, files: bool) -> Difference {
     let name = to.name(&reads.hosts);
-    let from_forge = match (to.repository(&reads.hosts), reads.cx.forgejo()) {
-        (Some(name), _) => {
+    let from_forge = match to.on_forge(reads) {
+        Ok(name) => {
             let repo = Repo { reads, name: &name };
             on_forge(repo, &from.revision, &to.revision, files).await
         }
-        (None, Err(failure)) => Err(failure),
-        (None, Ok(_)) => Err(Failure::refused(
-            "It is not on this forge, under any name in FORGEJO_HOST_ALIASES.",
-        )),
+        Err(failure) => Err(failure),
     };
     let what =
         format!("Pull requests and changed files of {name}, whose commits are as GoCD lists them");

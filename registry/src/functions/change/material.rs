@@ -97,6 +97,14 @@ impl Input {
         }
     }
 
+    /// Its repository, or why the forge cannot be asked about it.
+    pub fn on_forge(&self, reads: &Reads<'_>) -> Result<Repository> {
+        reads.cx.forgejo()?;
+        self.repository(&reads.hosts).ok_or_else(|| {
+            Failure::refused("It is not on this forge, under any name in FORGEJO_HOST_ALIASES.")
+        })
+    }
+
     pub fn name(&self, hosts: &ForgeHosts) -> String {
         match &self.source {
             Source::Git { remote, .. } => hosts.name(remote),

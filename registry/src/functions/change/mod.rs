@@ -3,6 +3,7 @@
 mod address;
 mod attribute;
 mod between;
+mod contents;
 mod forge;
 mod live;
 mod material;
@@ -17,7 +18,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::{
-    address::*, between::*, forge::*, live::*, material::*, order::*, reads::*, rewound::*,
+    address::*, between::*, contents::*, forge::*, live::*, material::*, order::*, reads::*,
+    rewound::*,
 };
 use super::{
     locator::Locator,

@@ -1,8 +1,24 @@
 //! A branch that was forced back. GoCD takes the commit that it saw last for a branch's latest, and
 //! only a commit that it has never seen replaces that.
 
+use forgeline_sdk::Service;
+
 use super::{Input, Reads, Repo, Source, polled};
-use crate::failure::Result;
+use crate::{failure::Result, input::Repository};
+
+/// A Git material's repository and branch. `None` only if the caller sent no Forgejo token: whoever
+/// sent one counts on the check, and must hear that it could not be made.
+pub(super) fn checked_branch<'a>(
+    reads: &Reads<'_>,
+    input: &'a Input,
+) -> Result<Option<(Repository, &'a str)>> {
+    match &input.source {
+        Source::Git { branch, .. } if reads.cx.caller.has(Service::Forgejo) => {
+            Ok(Some((input.on_forge(reads)?, branch)))
+        }
+        _ => Ok(None),
+    }
+}
 
 pub(crate) struct Rewound {
     pub fingerprint: String,
@@ -16,13 +32,9 @@ pub(crate) struct Rewound {
 }
 
 impl Rewound {
-    /// `None` also for a material that is not on a forge that the caller has a token for.
+    /// `None` also for a caller without a Forgejo token.
     pub async fn find(reads: &Reads<'_>, input: &Input) -> Result<Option<Self>> {
-        let (Source::Git { branch, .. }, Some(name), Ok(_)) = (
-            &input.source,
-            input.repository(&reads.hosts),
-            reads.cx.forgejo(),
-        ) else {
+        let Some((name, branch)) = checked_branch(reads, input)? else {
             return Ok(None);
         };
         let repo = Repo { reads, name: &name };
@@ -41,7 +53,7 @@ impl Rewound {
             has_tip: input.revision == tip.sha,
             tip: tip.sha,
             repository: name.to_string(),
-            branch: branch.clone(),
+            branch: branch.to_owned(),
         }))
     }
 

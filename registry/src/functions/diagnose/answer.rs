@@ -66,7 +66,9 @@ pub(crate) struct FailedJob {
     also_failed: Option<Vec<String>>,
     /// The first run of this job's streak of failures.
     failing_since: Option<i64>,
-    agent: Option<String>,
+    /// The machine's own name. Its agent may have another, and may share the machine.
+    host: Option<String>,
+    agent_uuid: Option<String>,
     finished_at: Option<String>,
     url: Option<String>,
 }
@@ -305,7 +307,8 @@ fn in_full(cx: &Context<'_>, findings: &Findings, finding: &Finding, room: Room)
         failing_since: finding
             .failing_since
             .filter(|_| !finding.was_only_cancelled()),
-        agent: console.agent.clone(),
+        host: console.host.clone(),
+        agent_uuid: instance.and_then(|it| it.agent_uuid.clone()),
         finished_at: finished.and_then(iso),
         url: job.locator().url(cx),
         ..bare(finding)

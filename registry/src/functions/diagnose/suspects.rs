@@ -52,8 +52,8 @@ pub(super) struct Inquiry {
     pub changed_failure: Option<(i64, i64)>,
     /// How the jobs' commands and variables differ from their last pass.
     pub setup_changes: Vec<String>,
-    /// The agent of a job's last pass, and the other one on which it fails.
-    pub other_agent: Option<(String, String)>,
+    /// The machine of a job's last pass, and the other one on which it fails.
+    pub other_host: Option<(String, String)>,
     pub is_partial: bool,
 }
 
@@ -168,8 +168,8 @@ impl Inquiry {
         let mut changes = Vec::new();
         if let Some((passed, failed)) = passed.zip(now.console.as_ref()) {
             changes = differences(passed, failed);
-            let agents = passed.agent.clone().zip(failed.agent.clone());
-            self.other_agent = self.other_agent.take().or(agents.filter(|(a, b)| a != b));
+            let hosts = passed.host.clone().zip(failed.host.clone());
+            self.other_host = self.other_host.take().or(hosts.filter(|(a, b)| a != b));
         } else if streak.last_green.is_some() && streak.last_pass().is_none() {
             changes.push(format!("the job {} is new", streak.last().name));
         }

@@ -109,11 +109,11 @@ pub(super) fn red(findings: &Findings) -> String {
         ));
     }
     sentences.extend(whose_change(findings));
-    if let Some((passed, failed)) = &findings.inquiry.other_agent
+    if let Some((passed, failed)) = &findings.inquiry.other_host
         && findings.inquiry.suspects.is_empty()
     {
         sentences.push(format!(
-            "It passed on the agent {passed}, and failed on {failed}."
+            "It passed on the machine {passed}, and failed on {failed}."
         ));
     }
     sentences.extend(findings.earlier_failure.map(still_stands));

@@ -19,8 +19,8 @@ use crate::{
 const MOST_RUNS: usize = 500;
 
 impl Plan {
-    pub(super) async fn check_age(&mut self, cx: &Context<'_>) -> Result<()> {
-        let counter = self.run.counter;
+    pub(super) async fn check_age(&mut self, reads: &Reads<'_>) -> Result<()> {
+        let (cx, counter) = (reads.cx, self.run.counter);
         // Only a trigger picks old revisions, and GoCD's natural order hints at which run had them.
         let is_forced = self
             .run
@@ -38,7 +38,7 @@ impl Plan {
             }
             let oldest = self.runs.last().map_or(0, |oldest| oldest.counter);
             let Some(after) = self.older.filter(|_| oldest > reach) else {
-                match self.step_back(cx).await {
+                match self.step_back(reads).await {
                     Some(reason) => break reason,
                     None => return Ok(()),
                 }
@@ -61,7 +61,7 @@ impl Plan {
     }
 
     /// Against the run that passed the stage last, through upstream pipelines too.
-    async fn step_back(&self, cx: &Context<'_>) -> Option<String> {
+    async fn step_back(&self, reads: &Reads<'_>) -> Option<String> {
         let (run, name) = (&self.run, &self.stage().name);
         let others = self
             .runs
@@ -70,7 +70,7 @@ impl Plan {
         let passes = others.filter_map(|other| Some((other, run::same_stage(other, run, name)?)));
         let (deployed, stage) = (passes.filter(|(_, stage)| has_passed(stage)))
             .max_by_key(|(_, stage)| run::scheduled_millis(stage))?;
-        match older_material(&Reads::new(cx), run, deployed).await {
+        match older_material(reads, run, deployed).await {
             Ok(material) => Some(format!(
                 "Run {} has an older revision of {} than run {}, and {} passed, so this would be a step back.",
                 run.counter,
@@ -79,7 +79,7 @@ impl Plan {
                 stage_locator(deployed, stage)
             )),
             Err(failure) => {
-                cx.warn(format!("Could not check that no revision is older than in run {}; compare_runs would show. {failure}", deployed.counter));
+                reads.cx.warn(format!("Could not check that no revision is older than in run {}; compare_runs would show. {failure}", deployed.counter));
                 None
             }
         }

@@ -6,7 +6,8 @@ use crate::{
     context::Context,
     failure::Result,
     functions::{
-        question::listed,
+        change::Reads,
+        question::{as_clause, listed},
         run::{self, Gates, LEAST_PAGE, has_passed, is_active, stage_locator},
     },
 };
@@ -119,7 +120,12 @@ impl Plan {
             cx.refuse(reason)?;
         }
         self.check_neighbours();
-        self.check_age(cx).await?;
+        let reads = Reads::new(cx);
+        self.check_age(&reads).await?;
+        self.check_contents(&reads).await;
+        for note in reads.unchecked.into_list() {
+            cx.warn(format!("Could not check {}", as_clause(&note)));
+        }
         enforce(cx, &self.objections, allowed, impossible.is_none())
     }
 

@@ -2,6 +2,7 @@
 
 mod age;
 pub(crate) mod cancel;
+mod contents;
 mod guards;
 mod latest;
 mod options;

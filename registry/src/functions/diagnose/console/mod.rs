@@ -77,7 +77,7 @@ pub(super) struct Section {
 pub(super) struct Console {
     pub phase: Phase,
     pub section: Section,
-    pub agent: Option<String>,
+    pub host: Option<String>,
     /// GoCD's own words for a timeout.
     pub timeout: Option<String>,
     /// The commands of tasks that failed afterwards.
@@ -162,10 +162,10 @@ impl Reader {
             }
             "##" if text.starts_with("[go] Start to build") => self.begin(Phase::OutsideTasks),
             "pr" if text.starts_with("[go] Start to prepare") => {
-                let agent = text
+                let place = text
                     .split_once(" on ")
                     .and_then(|(_, on)| on.split_once(" ["));
-                self.console.agent = agent.map(|(host, _)| excerpt(host, 100));
+                self.console.host = place.map(|(host, _)| excerpt(host, 100));
             }
             "pr" if text.starts_with("[go] Start to update materials") => {
                 self.begin(Phase::Checkout);

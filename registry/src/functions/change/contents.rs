@@ -1,0 +1,151 @@
+//! The commits that a run rests on, through every step upstream, and what is amiss with them.
+
+use std::collections::HashSet;
+
+use forgeline_sdk::gocd::types::PipelineInstance;
+
+use super::{Input, Reads, Repo, Source, inputs, rewound::checked_branch, short};
+use crate::{
+    failure::Result,
+    functions::question::{in_parallel, listed},
+};
+
+const MOST_UPSTREAM_RUNS: usize = 40;
+const MOST_NAMED: usize = 3;
+
+/// What could not be read is noted in `reads.unchecked`.
+pub(crate) struct Contents<'a> {
+    reads: &'a Reads<'a>,
+    counter: i64,
+    /// Each revision of a branch once, the nearest first.
+    commits: Vec<Commit>,
+}
+
+struct Commit {
+    input: Input,
+    repository: String,
+    branch: String,
+    /// The run that checked it out, as pipeline/counter.
+    run: String,
+}
+
+impl Commit {
+    /// Not by fingerprint, which differs with the spelling of the URL.
+    fn shares_branch(&self, other: &Self) -> bool {
+        self.repository.eq_ignore_ascii_case(&other.repository) && self.branch == other.branch
+    }
+
+    fn place(&self) -> String {
+        format!("{} in {}", short(&self.input.revision), self.run)
+    }
+}
+
+impl<'a> Contents<'a> {
+    pub async fn of(reads: &'a Reads<'a>, run: &PipelineInstance) -> Self {
+        let mut contents = Self {
+            reads,
+            counter: run.counter,
+            commits: Vec::new(),
+        };
+        let (mut level, mut seen) = (contents.add(run), HashSet::new());
+        while !level.is_empty() {
+            level.retain(|(pipeline, counter)| seen.insert((pipeline.to_lowercase(), *counter)));
+            if seen.len() > MOST_UPSTREAM_RUNS {
+                reads.unchecked.note(format!(
+                    "The commits further upstream: one call follows {MOST_UPSTREAM_RUNS} runs."
+                ));
+                break;
+            }
+            let runs = level.iter().map(async |(pipeline, counter)| {
+                let what = format!("The commits in {pipeline}/{counter}");
+                (reads.unchecked).ok(what, reads.run(pipeline, *counter).await)
+            });
+            let runs = in_parallel(runs).await.into_iter().flatten();
+            level = runs.flat_map(|run| contents.add(&run)).collect();
+        }
+        contents
+    }
+
+    /// Keeps the run's own commits, and gives the upstream runs that it took.
+    fn add(&mut self, run: &PipelineInstance) -> Vec<(String, i64)> {
+        let mut upstream = Vec::new();
+        for input in inputs(run) {
+            match &input.source {
+                Source::Upstream { pipeline, counter } => {
+                    upstream.push((pipeline.clone(), *counter));
+                }
+                Source::Git { branch, .. } => {
+                    let commit = Commit {
+                        repository: input.name(&self.reads.hosts),
+                        branch: branch.clone(),
+                        run: format!("{}/{}", run.name, run.counter),
+                        input,
+                    };
+                    let is_it = |known: &Commit| {
+                        known.shares_branch(&commit)
+                            && known.input.revision == commit.input.revision
+                    };
+                    if !self.commits.iter().any(is_it) {
+                        self.commits.push(commit);
+                    }
+                }
+                Source::Other { .. } => {}
+            }
+        }
+        upstream
+    }
+
+    /// A sentence, if the run has one branch at several revisions, as a trigger can cause.
+    pub fn mixture(&self) -> Option<String> {
+        let mixed = self.commits.iter().enumerate().filter_map(|(index, own)| {
+            let is_first = !self.commits[..index].iter().any(|it| it.shares_branch(own));
+            let all = self.commits.iter().filter(|it| it.shares_branch(own));
+            (is_first && all.clone().count() > 1).then(|| {
+                let places = listed(all.map(Commit::place), MOST_NAMED);
+                format!("{} ({places})", own.repository)
+            })
+        });
+        let mixed = listed(mixed, MOST_NAMED);
+        (!mixed.is_empty()).then(|| {
+            format!(
+                "Run {} mixes revisions of {mixed}, so a change may be in only part of it.",
+                self.counter
+            )
+        })
+    }
+
+    /// A sentence, if the forge says that a branch lacks the run's commit.
+    pub async fn off_branch(&self) -> Option<String> {
+        let checks = self.commits.iter().map(async |commit| {
+            let what = format!(
+                "Whether {}@{} is still on its branch",
+                commit.repository,
+                short(&commit.input.revision)
+            );
+            let is_off = self.reads.unchecked.ok(what, self.is_off(commit).await)?;
+            is_off.then(|| {
+                let Commit {
+                    repository, branch, ..
+                } = commit;
+                format!("{} is not on {branch} of {repository}", commit.place())
+            })
+        });
+        let off = listed(in_parallel(checks).await.into_iter().flatten(), MOST_NAMED);
+        (!off.is_empty()).then(|| {
+            format!(
+                "Run {} has code that its branch lacks, as after a force-push: {off}.",
+                self.counter
+            )
+        })
+    }
+
+    async fn is_off(&self, commit: &Commit) -> Result<bool> {
+        let reads = self.reads;
+        let Some((name, branch)) = checked_branch(reads, &commit.input)? else {
+            return Ok(false);
+        };
+        let repo = Repo { reads, name: &name };
+        let tip = repo.commit(branch).await?;
+        Ok(!repo.contains(&tip.sha, &commit.input.revision).await?)
+    }
+}
