@@ -89,6 +89,15 @@ async fn an_approval_warns_of_mixed_revisions() {
 }
 
 #[tokio::test]
+async fn a_branch_is_read_once_however_many_of_its_revisions_a_run_has() {
+    let world = rewritten();
+    warnings(&world, "run_stage", gate("mixed", 3)).await;
+    let sent = world.forgejo.requests();
+    let tips = sent.iter().filter(|it| it.path.contains("/commits/main"));
+    assert_eq!(tips.count(), 1);
+}
+
+#[tokio::test]
 async fn a_comparison_says_what_its_list_of_changes_hides() {
     for (name, to, has, lacks) in [
         ("purged", 2, REMOVED, "mixes"),

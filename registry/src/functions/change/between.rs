@@ -7,14 +7,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Change, Input, Polled, Reads, Repo, Run, Source, attribute::attribute, inputs, polled,
+    Change, Input, MOST_UPSTREAM_RUNS, Polled, Reads, Repo, Run, Source, attribute::attribute,
+    inputs, polled,
 };
 use crate::{
     failure::{Failure, Result},
     functions::question::{counted, in_parallel},
 };
-
-const MOST_UPSTREAM_RUNS: usize = 40;
 
 /// A material whose revision differs. Without `from` it is new, and without `to` it is gone.
 #[derive(Clone, PartialEq, Serialize, JsonSchema)]

@@ -3,15 +3,21 @@
 use std::collections::HashSet;
 
 use forgeline_sdk::gocd::types::PipelineInstance;
+use indexmap::IndexMap;
+use tokio::sync::OnceCell;
 
-use super::{Input, Reads, Repo, Source, inputs, rewound::checked_branch, short};
+use super::{
+    Cells, Input, MOST_UPSTREAM_RUNS, Reads, Repo, Source, inputs, rewound::checked_branch, short,
+};
 use crate::{
     failure::Result,
     functions::question::{in_parallel, listed},
 };
 
-const MOST_UPSTREAM_RUNS: usize = 40;
 const MOST_NAMED: usize = 3;
+
+/// A repository and a branch. Not a fingerprint, which differs with the spelling of the URL.
+type BranchKey = (String, String);
 
 /// What could not be read is noted in `reads.unchecked`.
 pub(crate) struct Contents<'a> {
@@ -19,6 +25,7 @@ pub(crate) struct Contents<'a> {
     counter: i64,
     /// Each revision of a branch once, the nearest first.
     commits: Vec<Commit>,
+    tips: Cells<BranchKey, OnceCell<Result<String>>>,
 }
 
 struct Commit {
@@ -30,9 +37,8 @@ struct Commit {
 }
 
 impl Commit {
-    /// Not by fingerprint, which differs with the spelling of the URL.
-    fn shares_branch(&self, other: &Self) -> bool {
-        self.repository.eq_ignore_ascii_case(&other.repository) && self.branch == other.branch
+    fn branch_key(&self) -> BranchKey {
+        (self.repository.to_ascii_lowercase(), self.branch.clone())
     }
 
     fn place(&self) -> String {
@@ -46,6 +52,7 @@ impl<'a> Contents<'a> {
             reads,
             counter: run.counter,
             commits: Vec::new(),
+            tips: Cells::default(),
         };
         let (mut level, mut seen) = (contents.add(run), HashSet::new());
         while !level.is_empty() {
@@ -82,8 +89,8 @@ impl<'a> Contents<'a> {
                         input,
                     };
                     let is_it = |known: &Commit| {
-                        known.shares_branch(&commit)
-                            && known.input.revision == commit.input.revision
+                        known.input.revision == commit.input.revision
+                            && known.branch_key() == commit.branch_key()
                     };
                     if !self.commits.iter().any(is_it) {
                         self.commits.push(commit);
@@ -97,13 +104,16 @@ impl<'a> Contents<'a> {
 
     /// A sentence, if the run has one branch at several revisions, as a trigger can cause.
     pub fn mixture(&self) -> Option<String> {
-        let mixed = self.commits.iter().enumerate().filter_map(|(index, own)| {
-            let is_first = !self.commits[..index].iter().any(|it| it.shares_branch(own));
-            let all = self.commits.iter().filter(|it| it.shares_branch(own));
-            (is_first && all.clone().count() > 1).then(|| {
-                let places = listed(all.map(Commit::place), MOST_NAMED);
-                format!("{} ({places})", own.repository)
-            })
+        let mut branches: IndexMap<_, Vec<&Commit>> = IndexMap::new();
+        for commit in &self.commits {
+            branches
+                .entry(commit.branch_key())
+                .or_default()
+                .push(commit);
+        }
+        let mixed = branches.values().filter(|all| all.len() > 1).map(|all| {
+            let places = listed(all.iter().map(|commit| commit.place()), MOST_NAMED);
+            format!("{} ({places})", all[0].repository)
         });
         let mixed = listed(mixed, MOST_NAMED);
         (!mixed.is_empty()).then(|| {
@@ -145,7 +155,9 @@ impl<'a> Contents<'a> {
             return Ok(false);
         };
         let repo = Repo { reads, name: &name };
-        let tip = repo.commit(branch).await?;
-        Ok(!repo.contains(&tip.sha, &commit.input.revision).await?)
+        let cell = self.tips.cell(commit.branch_key());
+        let read = || async { Ok(repo.commit(branch).await?.sha) };
+        let tip = cell.get_or_init(read).await.clone()?;
+        Ok(!repo.contains(&tip, &commit.input.revision).await?)
     }
 }

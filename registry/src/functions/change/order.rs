@@ -4,10 +4,8 @@ use std::collections::HashSet;
 
 use forgeline_sdk::gocd::types::PipelineInstance;
 
-use super::{Input, Polled, Reads, Source, inputs, polled};
+use super::{Input, MOST_UPSTREAM_RUNS, Polled, Reads, Source, inputs, polled};
 use crate::failure::{Failure, Result};
-
-const MOST_UPSTREAM_PAIRS: usize = 40;
 
 /// The first material, here or upstream, of which `run` has an older revision than `other`.
 pub(crate) async fn older_material(
@@ -22,8 +20,8 @@ pub(crate) async fn older_material(
             && counter > their
             && seen.insert((pipeline.clone(), *counter, *their))
         {
-            if seen.len() > MOST_UPSTREAM_PAIRS {
-                let why = format!("One call follows {MOST_UPSTREAM_PAIRS} upstream pipelines.");
+            if seen.len() > MOST_UPSTREAM_RUNS {
+                let why = format!("One call follows {MOST_UPSTREAM_RUNS} upstream pipelines.");
                 return Err(Failure::refused(why));
             }
             let (run, other) =

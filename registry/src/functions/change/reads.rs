@@ -24,6 +24,9 @@ const MOST_IN_FLIGHT: usize = 16;
 
 const MOST_PAGES: usize = 100;
 
+/// How far a walk through upstream pipelines goes.
+pub(super) const MOST_UPSTREAM_RUNS: usize = 40;
+
 /// This many runs below the pages read so far, a few single runs cost less than the pages between.
 const FAR_BELOW: i64 = 200;
 const MOST_SINGLE_RUNS: usize = 10;

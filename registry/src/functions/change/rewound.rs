@@ -6,8 +6,8 @@ use forgeline_sdk::Service;
 use super::{Input, Reads, Repo, Source, polled};
 use crate::{failure::Result, input::Repository};
 
-/// A Git material's repository and branch. `None` only if the caller sent no Forgejo token: whoever
-/// sent one counts on the check, and must hear that it could not be made.
+/// `None` for a material that is not Git, or a caller without a Forgejo token. Whoever sent one
+/// counts on the check, and must hear that it could not be made.
 pub(super) fn checked_branch<'a>(
     reads: &Reads<'_>,
     input: &'a Input,
