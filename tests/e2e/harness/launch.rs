@@ -32,7 +32,9 @@ impl Default for Launch {
     fn default() -> Self {
         let folder = Arc::new(TempDir::new().unwrap());
         Self {
-            program: env!("CARGO_BIN_EXE_forgeline").into(),
+            program: std::env::var_os("CARGO_BIN_EXE_forgeline")
+                .expect("cargo test sets it")
+                .into(),
             variables: BTreeMap::new(),
             folder,
         }
