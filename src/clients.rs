@@ -36,6 +36,11 @@ macro_rules! constructors {
                 &self.inner.connection
             }
 
+            /// The token that it calls with.
+            pub fn token(&self) -> Option<&Token> {
+                self.inner.token.as_ref()
+            }
+
             /// The same client, held to `scope`.
             pub fn scoped(&self, scope: Arc<Scope>) -> Self {
                 Self {

@@ -6,7 +6,25 @@ use std::ops::Range;
 /// What stands in for a secret. GoCD uses the same.
 pub const MASK: &str = "******";
 
-/// Masks the password of every URL in `text`, or its user name where an HTTP URL has only that.
+/// What GitHub takes as the password when the user name is a token.
+const NO_PASSWORD: &str = "x-oauth-basic";
+/// People's names are shorter.
+const SHORTEST_TOKEN: usize = 32;
+/// How far past a space the rest of a password is looked for.
+const MAX_SPACED_PASSWORD_BYTES: usize = 100;
+/// How the names of a query's secret parameters end.
+const SECRET_PARAMETERS: [&str; 7] = [
+    "token",
+    "password",
+    "secret",
+    "api_key",
+    "apikey",
+    "signature",
+    "sig",
+];
+
+/// Masks the credentials of every URL in `text`: a password, a token in place of the user name,
+/// and a query's `access_token` and its like.
 ///
 /// The URL need not parse: GoCD accepts passwords with unescaped `/`, `#` and `@`.
 ///
@@ -17,26 +35,45 @@ pub const MASK: &str = "******";
 /// assert_eq!(url_passwords("ssh://git@git.test/r"), "ssh://git@git.test/r");
 /// ```
 pub fn url_passwords(text: &str) -> Cow<'_, str> {
-    if !text.contains('@') {
+    if !text.contains("://") {
         return Cow::Borrowed(text);
     }
-    let mut masked = String::new();
-    let mut copied = 0;
-    for secret in secrets(text).filter(|secret| &text[secret.clone()] != MASK) {
-        masked.push_str(&text[copied..secret.start]);
-        masked.push_str(MASK);
-        copied = secret.end;
-    }
-    if copied == 0 {
-        return Cow::Borrowed(text);
-    }
-    masked.push_str(&text[copied..]);
-    Cow::Owned(masked)
+    let text = masked(text, secrets(text)).map_or(Cow::Borrowed(text), Cow::Owned);
+    masked(&text, query_secrets(&text)).map_or(text, Cow::Owned)
 }
 
 /// Whether `text` holds a URL whose credential is the mask. Saving it would destroy the real one.
 pub fn has_masked_url(text: &str) -> bool {
-    secrets(text).any(|secret| text[secret].ends_with(MASK))
+    let mut secrets = secrets(text).chain(query_secrets(text));
+    secrets.any(|secret| text[secret].ends_with(MASK))
+}
+
+/// `None` if there is nothing to mask.
+fn masked(text: &str, secrets: impl Iterator<Item = Range<usize>>) -> Option<String> {
+    let mut masked = String::new();
+    let mut copied = 0;
+    for secret in secrets.filter(|secret| &text[secret.clone()] != MASK) {
+        masked.push_str(&text[copied..secret.start]);
+        masked.push_str(MASK);
+        copied = secret.end;
+    }
+    (copied > 0).then(|| masked + &text[copied..])
+}
+
+/// The place of each secret parameter's value, in order. A reference such as `$TOKEN` is no secret.
+fn query_secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
+    let urls = text.split(|c| ends_url(c) || "'\\".contains(c));
+    let queries = urls.filter_map(|word| Some(word.split_once("://")?.1.split_once('?')?.1));
+    let parameters = queries.flat_map(|query| query.split(['&', '?']));
+    parameters.filter_map(move |parameter| {
+        let (name, value) = parameter.split_once('=')?;
+        let value = up_to(value, |c| c == '#').trim_end_matches([')', ',', '.', ':', ';']);
+        let name = name.to_ascii_lowercase();
+        let is_secret = SECRET_PARAMETERS.iter().any(|end| name.ends_with(end));
+        (is_secret && !value.is_empty() && !value.starts_with(['$', '{']))
+            .then(|| offset(value)..offset(value) + value.len())
+    })
 }
 
 /// The place of each URL's secret, in order. Every bound is next to an ASCII character.
@@ -107,8 +144,12 @@ fn user_info(rest: &str, is_whole_text: bool) -> Option<&str> {
             return None;
         }
         // In a value that is one URL, a space or a quote may belong to the password.
-        if is_whole_text && !port.is_empty() && !url.contains('@') {
-            url = up_to(rest, |c| c == '\n');
+        if !port.is_empty() && !url.contains('@') {
+            url = match is_whole_text {
+                true => up_to(rest, |c| c == '\n'),
+                false if url == first => across_spaces(rest)?,
+                false => return None,
+            };
         }
     }
     let has_password = first.contains(':');
@@ -123,6 +164,23 @@ fn user_info(rest: &str, is_whole_text: bool) -> Option<&str> {
         }
     }
     found
+}
+
+/// A URL within other text whose password has spaces. A path must follow its host, which tells it
+/// from an email address later in the sentence.
+fn across_spaces(rest: &str) -> Option<&str> {
+    let at = (rest.bytes().take(MAX_SPACED_PASSWORD_BYTES)).position(|byte| byte == b'@')?;
+    let after = up_to(&rest[at..], ends_url);
+    let (host, _) = after.split_once('/')?;
+    let is_one_phrase = !rest[..at].contains(|c| c != ' ' && ends_url(c));
+    let is_host = host.len() > 1 && !rest[..at].ends_with(' ') && !is_scp_like(host);
+    (is_one_phrase && is_host).then(|| &rest[..at + after.len()])
+}
+
+/// As in `git@host:owner/name`.
+fn is_scp_like(host: &str) -> bool {
+    host.split_once(':')
+        .is_some_and(|(_, port)| port.parse::<u16>().is_err())
 }
 
 /// Tells `bob:12/3@git.test/r`, whose password begins like a port, from `ci:8153/users/jo@mail.test`.
@@ -143,7 +201,16 @@ fn up_to(text: &str, ends: impl Fn(char) -> bool) -> &str {
 }
 
 fn secret_in(user_info: &str, is_http: bool) -> Option<Range<usize>> {
+    let is_token = |user: &str| {
+        let is_token_byte = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+        user.len() >= SHORTEST_TOKEN && user.bytes().all(is_token_byte)
+    };
     match user_info.split_once(':') {
+        Some((user, NO_PASSWORD)) if !user.is_empty() => Some(0..user.len()),
+        // GoCD's own mask hides only the password beside it.
+        Some((user, password)) if is_token(user) && !password.is_empty() => {
+            Some(0..user_info.len())
+        }
         Some((user, password)) if !password.is_empty() => Some(user.len() + 1..user_info.len()),
         // Forges take a token in place of the user name.
         _ => {

@@ -11,6 +11,26 @@ use super::seeded;
 fn credentials_are_masked_wherever_the_url_stands() {
     let cases = [
         (
+            "https://t0ken:x-oauth-basic@git.test/r",
+            "https://******:x-oauth-basic@git.test/r",
+        ),
+        (
+            "https://0123456789abcdef0123456789abcdef01234567:x@git.test/r",
+            "https://******@git.test/r",
+        ),
+        (
+            "GET https://git.test/r?a=1&access_token=t0ken&b=2: 401",
+            "GET https://git.test/r?a=1&access_token=******&b=2: 401",
+        ),
+        (
+            "(https://bob:pw@git.test/r?X-Amz-Signature=abc)",
+            "(https://bob:******@git.test/r?X-Amz-Signature=******)",
+        ),
+        (
+            "fatal: 'https://bob:three short words@git:3000/r' not found",
+            "fatal: 'https://bob:******@git:3000/r' not found",
+        ),
+        (
             "https://bob:pw@git.test/r.git",
             "https://bob:******@git.test/r.git",
         ),
@@ -61,6 +81,10 @@ fn credentials_are_masked_wherever_the_url_stands() {
 #[test]
 fn text_without_credentials_is_not_even_copied() {
     let texts = [
+        "https://git.test/r?token=$TOKEN&sha=0123456789abcdef&token_type=bearer",
+        "at http://localhost:$PORT, so mail ops@example.com",
+        "at http://localhost:$PORT for @scope/package",
+        "at http://localhost:$PORT from git@git.test:acme/shop.git",
         "ssh://git@git.test/r.git",
         "git@git.test:acme/shop.git",
         "https://gocd.test:8153/go/api/users/jo@example.com",
@@ -92,7 +116,7 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_masked_once_and_for_all(text in r#"(https://|://|[:@/?#. \n"é1a\[]|\*{6}){0,14}"#) {
+    fn any_text_is_masked_once_and_for_all(text in r#"(https://|://|\?token=|x-oauth-basic|[:@/?#. \n"é1a\[]|\*{6}){0,14}"#) {
         let masked = url_passwords(&text);
         prop_assert_eq!(url_passwords(&masked), masked.as_ref());
     }
