@@ -71,6 +71,7 @@ struct Details {
     server_message: Option<String>,
     field_errors: Vec<FieldError>,
     retry_after: Option<Duration>,
+    moved_to: Option<String>,
 }
 
 impl Error {
@@ -104,6 +105,11 @@ impl Error {
         self.0.retry_after
     }
 
+    /// The path to which a redirect pointed, if that is on the same server, as for a renamed repository.
+    pub fn moved_to(&self) -> Option<&str> {
+        self.0.moved_to.as_deref()
+    }
+
     pub(crate) fn new(kind: ErrorKind, text: impl Into<String>) -> Self {
         Self(Box::new(Details {
             kind,
@@ -113,6 +119,7 @@ impl Error {
             server_message: None,
             field_errors: Vec::new(),
             retry_after: None,
+            moved_to: None,
         }))
     }
 
@@ -141,6 +148,11 @@ impl Error {
     pub(crate) fn with_reasons(mut self, message: Option<String>, fields: Vec<FieldError>) -> Self {
         self.0.server_message = message;
         self.0.field_errors = fields;
+        self
+    }
+
+    pub(crate) fn with_moved_to(mut self, path: Option<String>) -> Self {
+        self.0.moved_to = path;
         self
     }
 

@@ -89,7 +89,10 @@ impl Refusal<'_> {
         }
         add_sentence(&mut text, &list_fields(&fields, reasons.fields.len()));
         add_sentence(&mut text, &phrase(&verdict.fix));
+        let moved_to = (self.location.as_ref())
+            .filter(|url| verdict.kind == ErrorKind::Redirect && url.origin() == self.url.origin());
         Error::new(verdict.kind, text)
+            .with_moved_to(moved_to.map(|url| phrase(url.path())))
             .during(self.operation)
             .with_status(self.status)
             .with_reasons(message, fields)
