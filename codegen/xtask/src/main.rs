@@ -44,6 +44,16 @@ enum Command {
     },
     /// Rewrite every machine-written file
     Refresh,
+    /// Record real servers' answers for the tests
+    Record(Forwarded),
+}
+
+/// The arguments of a command in tests/lab, which also prints its help.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+struct Forwarded {
+    #[arg(allow_hyphen_values = true)]
+    arguments: Vec<String>,
 }
 
 fn main() -> ExitCode {
@@ -64,6 +74,7 @@ fn run(command: Command) -> Result<ExitCode> {
             return print(&compare::tools::run(checkout, &old, new.as_deref())?);
         }
         Command::Refresh => refresh(checkout)?,
+        Command::Record(forwarded) => return lab(checkout, "record", &forwarded),
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -75,14 +86,7 @@ fn print(report: &Report) -> Result<ExitCode> {
 
 /// The tests that fail on a stale file have `fresh` in their names, and rewrite it on request.
 fn refresh(checkout: &Path) -> Result<()> {
-    // `cargo run` sets these. Build scripts watch them, so with them most crates would compile again.
-    let inherited = std::env::vars_os().filter(|(name, _)| {
-        let name = name.to_string_lossy();
-        !name.starts_with("CARGO_PKG_") && !name.starts_with("CARGO_MANIFEST_")
-    });
-    let status = process::Command::new(env!("CARGO"))
-        .env_clear()
-        .envs(inherited)
+    let status = cargo()
         .args(["test", "--workspace", "fresh"])
         .env("FORGELINE_REFRESH", "1")
         .current_dir(checkout)
@@ -90,6 +94,29 @@ fn refresh(checkout: &Path) -> Result<()> {
         .context("cannot run cargo")?;
     ensure!(status.success(), "some files were not rewritten; see above");
     Ok(())
+}
+
+fn lab(checkout: &Path, command: &str, forwarded: &Forwarded) -> Result<ExitCode> {
+    let status = cargo()
+        .args(["run", "--quiet", "--manifest-path"])
+        .arg(checkout.join("tests/lab/Cargo.toml"))
+        .args(["--", command])
+        .args(&forwarded.arguments)
+        .status()
+        .context("cannot run cargo")?;
+    let code = status.code().and_then(|code| u8::try_from(code).ok());
+    Ok(ExitCode::from(code.unwrap_or(2)))
+}
+
+fn cargo() -> process::Command {
+    // `cargo run` sets these. Build scripts watch them, so with them most crates would compile again.
+    let inherited = std::env::vars_os().filter(|(name, _)| {
+        let name = name.to_string_lossy();
+        !name.starts_with("CARGO_PKG_") && !name.starts_with("CARGO_MANIFEST_")
+    });
+    let mut cargo = process::Command::new(env!("CARGO"));
+    cargo.env_clear().envs(inherited);
+    cargo
 }
 
 /// The root of the workspace.
