@@ -10,8 +10,8 @@ use sqlx::Executor;
 
 use super::database::Database;
 use super::visitor::{Credential, Visitor};
-use super::{assert_refused, serve};
-use crate::harness::{Server, eventually};
+use super::{assert_exit, assert_refused, serve};
+use crate::harness::{Launch, Server, eventually};
 
 on_both_engines! {
     a_kill_between_the_row_and_the_commit_leaves_nothing,
@@ -182,4 +182,44 @@ async fn a_database_that_hangs_is_an_outage_too(database: Database) {
     assert_refused(&credential.ping(&server).await, 503, "could not be checked");
     obstacle.execute("ROLLBACK").await.unwrap();
     assert!(credential.works(&server).await);
+}
+
+#[tokio::test]
+async fn a_revocation_counts_after_the_sqlite_file_is_replaced_or_overwritten() {
+    let gocd = Replay::gocd();
+    for is_in_place in [false, true] {
+        let database = Database::sqlite();
+        let file = database.file.as_ref().unwrap();
+        let server = serve(&database, &gocd).await;
+        let visitor = Visitor::of_gocd(&server, &gocd.token("admin")).await;
+        let credential = visitor.issue(&server, "agent").await;
+        // The copy is one change behind, so the revocation gives it the count that SQLite's cache goes by.
+        let copy = file.with_extension("copy");
+        std::fs::copy(file, &copy).unwrap();
+        assert!(credential.works(&server).await && credential.works(&server).await);
+
+        match is_in_place {
+            true => drop(std::fs::copy(&copy, file).unwrap()),
+            false => std::fs::rename(&copy, file).unwrap(),
+        }
+        let operator = database.behind(Launch::default());
+        let ended = operator.run(&["end-sessions", "admin"]).await;
+        assert_exit(&ended, 0, "credentials: 1");
+        assert_eq!(credential.ping(&server).await.status, 401);
+        assert_eq!(visitor.get(&server, "credentials").await.status, 401);
+    }
+}
+
+#[tokio::test]
+async fn no_credential_works_once_the_sqlite_file_is_deleted() {
+    let (gocd, database) = (Replay::gocd(), Database::sqlite());
+    let server = serve(&database, &gocd).await;
+    let visitor = Visitor::of_gocd(&server, &gocd.token("admin")).await;
+    let credential = visitor.issue(&server, "agent").await;
+    assert!(credential.works(&server).await);
+
+    std::fs::remove_file(database.file.as_ref().unwrap()).unwrap();
+    assert_refused(&credential.ping(&server).await, 503, "could not be checked");
+    database.store().await;
+    assert_refused(&credential.ping(&server).await, 401, "not known here");
 }

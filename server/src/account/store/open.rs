@@ -2,13 +2,16 @@
 
 use std::fs::OpenOptions;
 use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::str::FromStr;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AnyConnection, AnyPool, Connection, Executor, SqlSafeStr};
+use tokio::sync::Mutex;
 use url::Url;
 
 use super::{Engine, Store, StoreError};
@@ -108,23 +111,48 @@ async fn sqlite(url: &str, if_absent: IfAbsent) -> Result<AnyPool, StoreError> {
             return Err(cannot_open(error.to_string()));
         }
     }
-    let absolute = path
-        .canonicalize()
+    // Links stay unresolved, so that the server and `end-sessions` always mean the same file.
+    let absolute = (path.metadata())
+        .and_then(|_| std::path::absolute(path))
         .map_err(|error| cannot_open(error.to_string()))?;
-    let file = Url::from_file_path(absolute)
+    let file = Url::from_file_path(&absolute)
         .map_err(|()| cannot_open("the path is not absolute".to_owned()))?;
 
     let url = format!("sqlite://{}", file.path());
     try_once(&url, SQLITE_PRAGMAS).await.map_err(cannot_open)?;
 
+    let watched = Arc::new(WatchedFile {
+        path: absolute,
+        last_seen: Mutex::default(),
+    });
     // SQLite has one writer. With one connection, requests queue in order rather than poll for its lock.
     Ok(AnyPoolOptions::new()
         .max_connections(1)
         .test_before_acquire(false)
+        .before_acquire(move |_, _| {
+            let watched = Arc::clone(&watched);
+            Box::pin(async move { Ok(watched.is_unchanged().await) })
+        })
         .after_connect(|connection, _| {
             Box::pin(async move { connection.execute(SQLITE_PRAGMAS).await.map(drop) })
         })
         .connect_lazy(&url)?)
+}
+
+/// A connection goes on reading a file that was deleted or replaced, and its cache can outlive an overwrite.
+/// It would miss a revocation, so it is used again only while the file's times stay the same.
+struct WatchedFile {
+    path: PathBuf,
+    last_seen: Mutex<Option<[Option<SystemTime>; 2]>>,
+}
+
+impl WatchedFile {
+    async fn is_unchanged(&self) -> bool {
+        let file = tokio::fs::metadata(&self.path).await.ok();
+        let times = file.map(|file| [file.created().ok(), file.modified().ok()]);
+        let before = std::mem::replace(&mut *self.last_seen.lock().await, times);
+        times.is_some() && times == before
+    }
 }
 
 async fn postgres(url: &str) -> Result<AnyPool, StoreError> {
