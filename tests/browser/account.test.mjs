@@ -1,6 +1,7 @@
 // The account page, as a person uses it.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { PAGE, SERVER, becomes, button, inspect, issue, open, revoke, rowOf, setting, showsSecret, signIn, submitDraft, works } from "./support.mjs";
 
@@ -69,11 +70,14 @@ test("a label stays text, and the secret is copied but never stored", async (t) 
   await button(page, "mcp.json").click();
   await button(page, "Copy snippet").click();
   await becomes(async () => (await clipboard()).startsWith("{"), true);
-  const expected = { type: "http", url: `${SERVER}/mcp`, headers: { Authorization: `Bearer ${secret}` } };
+  const expected = { type: "http", url: `${SERVER}/mcp`, headers: { Authorization: "Bearer ${FORGELINE_API_TOKEN}" } };
   assert.deepEqual(JSON.parse(await clipboard()).mcpServers.forgeline, expected);
-  await button(page, "Shell").click();
-  const exports = `export FORGELINE_URL='${SERVER}/mcp'\nexport FORGELINE_API_TOKEN=${secret}\n`;
-  assert.equal(await page.locator("#snippet").innerText(), `${exports}forgeline call forgejo_whoami`);
+  for (const choice of ["Claude Code", "Shell", "curl"]) {
+    await button(page, choice).click();
+    assert.ok(!(await page.locator("#snippet").innerText()).includes(secret), choice);
+  }
+  const curl = await page.locator("#snippet").innerText();
+  assert.match(execFileSync("bash", ["-c", curl], { input: `${secret}\n`, encoding: "utf8", stdio: "pipe" }), /"forgejo_whoami"/);
 
   const stored = await page.evaluate(async () => [localStorage.length, sessionStorage.length, await indexedDB.databases(), await caches.keys()]);
   assert.deepEqual(stored, [0, 0, [], []]);

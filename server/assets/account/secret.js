@@ -10,25 +10,30 @@ const endpoint = new URL(`.${document.body.dataset.endpointPath}`, location.href
 /** @type {(text: string) => string} */
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-/** @type {Record<string, (secret: string) => string>} */
+/** A secret on a command line would stay in the shell's history, and show in the list of processes. */
+const ASK_FOR_SECRET = "printf 'Paste the secret: ' && read -rs FORGELINE_API_TOKEN && export FORGELINE_API_TOKEN && echo";
+const BEARER = "Bearer ${FORGELINE_API_TOKEN}";
+
+/**
+ * One command, so that the shell has read all of it before it asks.
+ * @type {(...commands: string[]) => string}
+ */
+const withSecret = (...commands) => [ASK_FOR_SECRET, ...commands].join(" &&\n");
+
+/** @type {Record<string, () => string>} */
 const SNIPPETS = {
-  "mcp.json": (secret) =>
-    JSON.stringify({ mcpServers: { forgeline: { type: "http", url: endpoint, headers: { Authorization: `Bearer ${secret}` } } } }, null, 2),
-  "Claude Code": (secret) =>
-    `claude mcp add --transport http forgeline ${quoted(endpoint)} \\\n  --header 'Authorization: Bearer ${secret}'`,
-  Shell: (secret) =>
-    [
-      `export FORGELINE_URL=${quoted(endpoint)}`,
-      `export FORGELINE_API_TOKEN=${secret}`,
-      `forgeline call ${session?.services.includes("GoCD") ? "whoami" : "forgejo_whoami"}`,
-    ].join("\n"),
-  curl: (secret) =>
-    [
-      `curl ${quoted(endpoint)}`,
-      `-H 'Authorization: Bearer ${secret}'`,
-      "-H 'Content-Type: application/json'",
-      `-d '{"jsonrpc":"2.0","id":1,"method":"tools/list"}'`,
-    ].join(" \\\n  "),
+  "mcp.json": () => JSON.stringify({ mcpServers: { forgeline: { type: "http", url: endpoint, headers: { Authorization: BEARER } } } }, null, 2),
+  "Claude Code": () => withSecret(`claude mcp add --transport http forgeline ${quoted(endpoint)} \\\n  --header 'Authorization: ${BEARER}'`),
+  Shell: () =>
+    withSecret(`export FORGELINE_URL=${quoted(endpoint)}`, `forgeline call ${session?.services.includes("GoCD") ? "whoami" : "forgejo_whoami"}`),
+  curl: () =>
+    withSecret(
+      [
+        `echo "Authorization: ${BEARER}" | curl ${quoted(endpoint)}`,
+        "-H @- -H 'Content-Type: application/json'",
+        `-d '{"jsonrpc":"2.0","id":1,"method":"tools/list"}'`,
+      ].join(" \\\n  "),
+    ),
 };
 
 /** @type {{ id: string, secret: string } | null} */
@@ -64,7 +69,7 @@ export function clearSecretOf(id) {
 function render() {
   byId("reveal").hidden = !shown;
   byId("secret").textContent = shown?.secret ?? "";
-  byId("snippet").textContent = (shown && SNIPPETS[snippet]?.(shown.secret)) ?? "";
+  byId("snippet").textContent = (shown && SNIPPETS[snippet]?.()) ?? "";
   byId("copy-secret").textContent = "Copy secret";
   byId("copy-snippet").textContent = "Copy snippet";
   for (const choice of byId("snippet-choices").children) choice.setAttribute("aria-pressed", String(choice.textContent === snippet));
