@@ -24,6 +24,8 @@ pub struct Failure {
     pub message: String,
     upstream: Option<ErrorKind>,
     from_read: bool,
+    /// The call needs a person's yes, and the client could not ask for one.
+    pub(crate) lacks_elicitation: bool,
 }
 
 impl Failure {
@@ -33,6 +35,7 @@ impl Failure {
             message: message.into(),
             upstream: None,
             from_read: false,
+            lacks_elicitation: false,
         }
     }
 
@@ -103,6 +106,7 @@ impl From<forgeline_sdk::Error> for Failure {
             message: error.to_string(),
             upstream: Some(error.kind()),
             from_read,
+            lacks_elicitation: false,
         };
         match (error.kind(), error.operation()) {
             (TooLarge, _) if error.status().is_none() => {

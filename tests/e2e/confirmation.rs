@@ -12,7 +12,7 @@ use rmcp::transport::TokioChildProcess;
 use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::{Value, json};
 
-use crate::harness::{Launch, Server, tool_result};
+use crate::harness::{Answer, Launch, Server, request, tool_result};
 
 const TOOL: &str = "update_pipeline_config";
 
@@ -172,6 +172,35 @@ async fn a_client_that_cannot_ask_is_refused_but_may_rehearse() {
         .await
         .unwrap();
     assert_eq!(rehearsal["request"]["method"], "PUT");
+    assert!(gocd.writes().is_empty());
+}
+
+#[tokio::test]
+async fn a_2026_client_that_declared_no_forms_gets_the_protocols_error() {
+    let (gocd, launch) = guarded();
+    let server = launch.serve().await;
+    let arguments = edit(&server, &gocd).await;
+    for capabilities in [json!({}), json!({ "elicitation": { "url": {} } })] {
+        let meta = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": capabilities,
+        });
+        let call = json!({ "name": TOOL, "arguments": arguments, "_meta": meta });
+        let post = (server.post(request("tools/call", call)))
+            .bearer_auth(gocd.token("admin"))
+            .header("mcp-protocol-version", "2026-07-28")
+            .header("mcp-method", "tools/call")
+            .header("mcp-name", TOOL);
+        let answer = Answer::of(post).await;
+        let error = &answer.json()["error"];
+        assert_eq!((answer.status, &error["code"]), (400, &json!(-32021)));
+        assert_eq!(
+            error["data"]["requiredCapabilities"],
+            json!({ "elicitation": { "form": {} } })
+        );
+        assert!(answer.text.contains("Nothing was sent"), "{answer:?}");
+    }
+    assert_eq!(server.log.wait_for("audit").await["outcome"], "refused");
     assert!(gocd.writes().is_empty());
 }
 

@@ -39,14 +39,16 @@ pub enum Consent {
 impl Consent {
     pub(super) fn require(self, tool: &Tool) -> Result<()> {
         let name = tool.name;
-        Err(Failure::refused(match self {
+        let mut refusal = Failure::refused(match self {
             Self::Given => return Ok(()),
             Self::Declined => format!("`{name}` was not confirmed, so nothing was sent."),
             Self::Unavailable => format!(
                 "This server requires a person to confirm `{name}`, and this client cannot ask one: that takes MCP elicitation, over stdio \
                  or with protocol 2026-07-28. Nothing was sent. Ask a person to do it, with `forgeline call {name}` or in the web UI."
             ),
-        }))
+        });
+        refusal.lacks_elicitation = self == Self::Unavailable;
+        Err(refusal)
     }
 }
 

@@ -1,14 +1,15 @@
 //! Asks the person behind an MCP client to confirm a call.
 
 use rmcp::model::{
-    CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-    ElicitationSchema, InputRequest, InputRequiredResult,
+    CallToolRequestParams, ClientCapabilities, ElicitRequest, ElicitRequestParams, ElicitResult,
+    ElicitationAction, ElicitationCapability, ElicitationSchema, ErrorData, InputRequest,
+    InputRequiredResult,
 };
 use serde::Deserialize;
 use serde_json::Map;
 
 use super::Request;
-use crate::{Caller, Consent, Registry, call::TIME_TO_ANSWER, model::Tool};
+use crate::{Caller, Consent, Failure, Registry, call::TIME_TO_ANSWER, model::Tool};
 
 const CONFIRM: &str = "confirm";
 
@@ -42,10 +43,7 @@ pub(super) async fn consent(
         message,
         requested_schema,
     };
-    if request
-        .protocol_version()
-        .is_none_or(|version| version.has_initialize())
-    {
+    if has_handshake(request) {
         let reply = request
             .ct
             .run_until_cancelled(
@@ -82,6 +80,22 @@ pub(super) async fn consent(
             }
             None => Asked::Answered(Consent::Unavailable),
         },
+    }
+}
+
+pub(super) fn has_handshake(request: &Request) -> bool {
+    let version = request.protocol_version();
+    version.is_none_or(|version| version.has_initialize())
+}
+
+/// The error that revision 2026-07-28 demands when a call needs a capability that the client did not declare.
+pub(super) fn undeclared(refusal: Failure) -> ErrorData {
+    let forms = ElicitationCapability::new().with_form(Default::default());
+    let mut required = ClientCapabilities::default();
+    required.elicitation = Some(forms);
+    ErrorData {
+        message: refusal.message.into(),
+        ..ErrorData::missing_required_client_capability(required)
     }
 }
 

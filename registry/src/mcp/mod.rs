@@ -139,6 +139,9 @@ impl ServerHandler for Handler {
             .call_over(&channel, caller, tool.name, arguments);
         let result = match Box::pin(call).await {
             Ok(answer) => CallToolResult::structured(answer),
+            Err(failure) if failure.lacks_elicitation && !elicitation::has_handshake(&request) => {
+                return Err(elicitation::undeclared(failure));
+            }
             Err(failure) => failed_call(failure),
         };
         Ok(signed(&request, result).into())
