@@ -10,5 +10,7 @@ RUN install -D "$(packaging/build-static)" /image/usr/local/bin/forgeline \
 FROM gcr.io/distroless/static-debian12:nonroot
 COPY --from=build /image/ /
 USER 65532:65532
+# A published port does not reach the container's loopback address.
+ENV LISTEN_ADDR=:8443
 EXPOSE 8443
 ENTRYPOINT ["/usr/local/bin/forgeline"]

@@ -27,7 +27,7 @@ pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
         "standard input carries the protocol; put the token in the environment",
     )?;
     let identity = Identity::chosen(matches)?;
-    let settings = super::start_log(super::log_file_beside_stdout)?;
+    let settings = super::start_log(super::log_file_beside_stdout)?.settings;
     let version = env!("CARGO_PKG_VERSION");
     if let Identity::Credential(source) = identity {
         if !settings.tools.is_default() {

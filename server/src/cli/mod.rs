@@ -22,6 +22,7 @@ use clap::{ArgMatches, Command};
 
 pub use exit::{Exit, Status};
 
+use crate::settings::Loaded;
 use crate::{Settings, logging, shell};
 
 /// Time for cancelled calls to write their last log lines. A read of standard input may never end by itself.
@@ -108,13 +109,13 @@ pub fn load_settings() -> Result<Settings, Exit> {
 }
 
 /// The settings for a command that serves, whose log is told what was passed over.
-fn start_log(log_file: fn(&Settings) -> Option<&Path>) -> Result<Settings, Exit> {
+fn start_log(log_file: fn(&Settings) -> Option<&Path>) -> Result<Loaded, Exit> {
     let loaded = Settings::load()?;
     logging::start(loaded.settings.log_level, log_file(&loaded.settings))?;
     for problem in &loaded.warnings {
         tracing::warn!(problem, "setting ignored");
     }
-    Ok(loaded.settings)
+    Ok(loaded)
 }
 
 /// Settings shared with a container may send the log to standard output, which a protocol or an answer needs for itself.

@@ -18,9 +18,10 @@ pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
         matches,
         "the server holds no token; name the command to run",
     )?;
-    let app = App::new(super::start_log(|settings| settings.log_file.as_deref())?)?;
+    let loaded = super::start_log(|settings| settings.log_file.as_deref())?;
+    let app = App::new(loaded.settings)?;
     let stop = stop_signal().map_err(Exit::failure)?;
-    announce(&app.settings);
+    announce(&app.settings, loaded.is_local_by_default);
     // Each call in flight needs two sockets, and the usual soft limit is 1,024.
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         tracing::warn!(%error, "cannot raise the limit on open files");
@@ -47,7 +48,7 @@ async fn bind(app: &App) -> Result<Server, String> {
     Server::bind(app).await.map_err(|error| error.to_string())
 }
 
-fn announce(settings: &Settings) {
+fn announce(settings: &Settings, is_local_by_default: bool) {
     let tls = settings.tls_cert_file.is_some();
     tracing::info!(
         addr = %settings.listen_addr,
@@ -60,7 +61,11 @@ fn announce(settings: &Settings) {
         "starting {}",
         program_name()
     );
-    if !tls {
+    if is_local_by_default {
+        tracing::warn!(
+            "TLS is off, so only this machine can connect; to open the port, set TLS_CERT_FILE and TLS_KEY_FILE, or LISTEN_ADDR=:8443 behind a proxy that has TLS"
+        );
+    } else if !tls {
         tracing::warn!(
             "TLS is off, so tokens travel in the clear; set TLS_CERT_FILE and TLS_KEY_FILE, or use a proxy that has TLS"
         );

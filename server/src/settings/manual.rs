@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use super::LOOPBACK;
 use super::table::{Definition, Mistake, TABLE};
 
 const INTRODUCTION: &str = include_str!("manual.md");
@@ -20,6 +21,9 @@ fn names(mistakes: &[Mistake]) -> String {
 fn row(definition: &Definition) -> String {
     let default = match definition.default {
         "" => "none".to_owned(),
+        port if definition.key == "listen_addr" => {
+            format!("`{LOOPBACK}{port}`; with TLS, `{port}`")
+        }
         default => format!("`{default}`"),
     };
     format!(

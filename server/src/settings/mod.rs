@@ -6,6 +6,7 @@ mod file;
 #[cfg(test)]
 mod manual;
 mod near_misses;
+mod other_words;
 mod spelling;
 mod table;
 #[cfg(test)]
@@ -25,6 +26,8 @@ pub use duration::unless_zero;
 pub use table::Settings;
 use table::{Definition, Mistake, TABLE};
 pub use value::{AnswerChars, ByteSize, Headers, SigningKey};
+
+const LOOPBACK: &str = "127.0.0.1";
 
 /// Where a setting's value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +61,8 @@ pub struct Loaded {
     pub effective: Vec<Effective>,
     /// Mistakes that were passed over.
     pub warnings: Vec<String>,
+    /// Whether the address is a loopback one only because neither TLS nor `LISTEN_ADDR` is set.
+    pub is_local_by_default: bool,
 }
 
 /// Every mistake that stops the start, one on each line.
@@ -93,10 +98,11 @@ impl Settings {
         let sources = Sources { file, environment };
 
         let mut findings = Findings::default();
-        let chosen: IndexMap<&str, (String, Effective)> = TABLE
+        let mut chosen: IndexMap<&str, (String, Effective)> = TABLE
             .iter()
             .map(|definition| (definition.key, sources.choose(definition, &mut findings)))
             .collect();
+        let is_local_by_default = keep_plain_http_local(&mut chosen);
         let text_of = |key: &str| chosen.get(key).map(|(text, _)| text.as_str());
         sources.report_unknown_names(text_of, &mut findings);
         sources.report_lost_file(&mut findings);
@@ -116,6 +122,7 @@ impl Settings {
             settings,
             effective,
             warnings: findings.warnings,
+            is_local_by_default,
         })
     }
 
@@ -156,6 +163,19 @@ impl Settings {
     }
 }
 
+/// With no TLS, tokens would cross the network in clear, so only `LISTEN_ADDR` opens the port to it.
+fn keep_plain_http_local(chosen: &mut IndexMap<&str, (String, Effective)>) -> bool {
+    let has_tls = (chosen.get("tls_cert_file")).is_some_and(|(text, _)| !text.is_empty());
+    match chosen.get_mut("listen_addr") {
+        Some((text, effective)) if effective.source == Source::Default && !has_tls => {
+            text.insert_str(0, LOOPBACK);
+            effective.value.clone_from(text);
+            true
+        }
+        _ => false,
+    }
+}
+
 #[derive(Default)]
 struct Findings {
     errors: Vec<String>,
@@ -193,6 +213,14 @@ impl Sources {
             let Some(text) = text else { continue };
             match text.and_then(|text| Ok(((definition.check)(&text)?, text))) {
                 Ok((value, text)) => {
+                    let overridden = self.environment.get(&variable);
+                    if source == Source::File && overridden.is_some_and(|other| *other != text) {
+                        let key = definition.key;
+                        let finding = format!(
+                            "{variable} in the environment is overridden by {key} in the file"
+                        );
+                        findings.add(false, finding);
+                    }
                     return (
                         text,
                         Effective {

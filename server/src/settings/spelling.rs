@@ -2,14 +2,14 @@
 
 use super::table::{Definition, TABLE};
 
-fn letters(name: &str) -> String {
+pub(super) fn letters(name: &str) -> String {
     let letters = name.chars().filter(|letter| letter.is_alphanumeric());
     let letters: String = letters.flat_map(char::to_lowercase).collect();
     letters.replace("ies", "y").replace("address", "addr")
 }
 
 /// `gocd` and `mcp` alone also begin other programs' variables, so they count only before our own word.
-fn without_program(letters: &str) -> &str {
+pub(super) fn without_program(letters: &str) -> &str {
     match letters {
         "gocdtoolset" | "mcptoolset" => "toolset",
         _ => letters
@@ -48,7 +48,7 @@ pub(super) fn for_key(key: &str) -> Option<&'static Definition> {
     nearest(key, |length| length.div_ceil(3))
 }
 
-/// Most variables are meant for other programs, so only a slip of one letter counts.
+/// Most variables are meant for other programs, so only a slip of one letter counts, or two in a long name.
 pub(super) fn for_variable(name: &str) -> Option<&'static Definition> {
-    nearest(name, |length| usize::from(length > "policy".len()))
+    nearest(name, |length| if length < 15 { 1 } else { 2 })
 }

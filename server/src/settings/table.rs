@@ -168,8 +168,8 @@ settings! {
     "Logs and metrics" {
         /// `debug`, `info`, `warn` or `error`. Audit lines are written at every level.
         log_level: Level = "info", Warns;
-        /// A file to append to in place of standard error. It is created with mode 0640 and opened once,
-        /// so rotate it with `copytruncate`.
+        /// A file to append to in place of standard error. It is created with mode 0640, and anew when it is
+        /// renamed or deleted.
         log_file: Option<PathBuf> = "", Stops;
         /// Serves Prometheus metrics at this path, such as `/metrics`, with no token.
         metrics_path: Option<UrlPath> = "", Warns;

@@ -27,13 +27,6 @@ fn warning(file: &str, variables: &[(&str, &str)]) -> String {
 #[test]
 fn defaults_are_those_of_gocd_mcp() {
     let settings = settings("", &[]);
-    assert_eq!(
-        settings.listen_addr,
-        ListenAddress {
-            host: None,
-            port: 8443
-        }
-    );
     assert_eq!(settings.mcp_endpoint_path.as_str(), "/mcp");
     assert_eq!(settings.gocd_request_timeout, Duration::from_secs(30));
     assert_eq!(settings.token_cache_ttl, Duration::from_secs(60));
@@ -43,6 +36,19 @@ fn defaults_are_those_of_gocd_mcp() {
     assert_eq!(settings.client_header_timeout, Duration::from_secs(10));
     assert_eq!(settings.client_idle_timeout, Duration::from_secs(120));
     assert_eq!(settings.shutdown_timeout, Duration::from_secs(15));
+}
+
+#[test]
+fn only_tls_or_an_address_opens_the_port_to_the_network() {
+    for (file, address, is_local_by_default) in [
+        ("", "127.0.0.1:8443", true),
+        ("tls_cert_file: a\ntls_key_file: b", ":8443", false),
+        ("listen_addr: ':8443'", ":8443", false),
+    ] {
+        let loaded = load(file, &[]).unwrap();
+        assert_eq!(loaded.settings.listen_addr.to_string(), address);
+        assert_eq!(loaded.is_local_by_default, is_local_by_default);
+    }
 }
 
 #[test]
@@ -64,6 +70,11 @@ fn the_file_beats_the_environment_which_beats_the_default() {
             .unwrap()
             .source
     };
+    assert_eq!(
+        loaded.warnings,
+        ["TOOLSET in the environment is overridden by toolset in the file (ignored)"]
+    );
+    assert_eq!(warning("toolset: full", &[("TOOLSET", "full")]), "");
     assert_eq!(
         ["TOOLSET", "LOG_LEVEL", "LISTEN_ADDR"].map(source),
         [Source::File, Source::Environment, Source::Default]
@@ -151,6 +162,92 @@ fn no_near_miss_loses_a_limit() {
         ("FORGELINE_API_TOKEN", "x"),
     ];
     assert_eq!(warning("", &others), "");
+}
+
+#[test]
+fn a_variable_that_asks_for_a_limit_in_other_words_stops_the_start() {
+    for (name, value, meant) in [
+        ("POLCY", "pipeline:prod-*=readonly", "POLICY"),
+        ("POLCY", "prod-*=read-only", "POLICY"),
+        ("POLICY_RULES", "group:a=actions", "POLICY"),
+        ("TOOLSETS", "read-only", "TOOLSET"),
+        ("TIER", "readonly", "TOOLSET"),
+        ("READ_ONLY", "1", "TOOLSET"),
+        ("MCP_READ_ONLY", "true", "TOOLSET"),
+        ("FORGELINE_READ_ONLY", "true", "TOOLSET"),
+        ("FORGELINE_MODE", "ro", "TOOLSET"),
+        ("FORGELINE_TOOLSET", "viewer", "TOOLSET"),
+        ("FORGELINE_ALLOW_WRITES", "false", "TOOLSET"),
+        ("GOCD_MCP_DISABLE_WRITES", "yes", "TOOLSET"),
+        ("TOLS", "whoami", "TOOLS"),
+        ("ENABLED_TOOLS", "whoami", "TOOLS"),
+        ("CONFIRM_DESTRUCTIVE_TOOLS", "true", "CONFIRM_DESTRUCTIVE"),
+        ("FORGELINE_CONFIRM", "true", "CONFIRM_DESTRUCTIVE"),
+        ("FORGELINE_TLS_CERT", "a.pem", "TLS_CERT_FILE"),
+    ] {
+        let message = refusal("", &[(name, value)]);
+        assert!(message.contains(&format!("mean {meant}?")), "{message}");
+    }
+    let pair = refusal("", &[("TLS_CERT", "a.pem"), ("TLS_KEY", "b.pem")]);
+    assert!(pair.contains("TLS_CERT_FILE") && pair.contains("TLS_KEY_FILE"));
+}
+
+#[test]
+fn other_programs_variables_stop_nothing() {
+    let others = [
+        ("POLICY_FILE", "/etc/opa/policy.rego"),
+        ("POLICE", "999"),
+        ("TIER", "frontend"),
+        ("MODE", "readonly"),
+        ("TOOLSETS", "repos,issues"),
+        ("POOLS", "4"),
+        ("GITHUB_READ_ONLY", "1"),
+        ("DRY_RUN", "true"),
+        ("TLS_CERT", "ca.pem"),
+        ("SSL_CERT_FILE", "ca.pem"),
+        ("SSL_KEY", "a.pem"),
+        ("FORGELINE_PORT", "tcp://10.0.0.1:8443"),
+        ("FORGELINE_READONLY_SERVICE_HOST", "10.0.0.1"),
+        ("FORGELINE_SERVICE_PORT_HTTPS", "443"),
+        ("GOCD_MCP_PORT_8443_TCP_ADDR", "10.0.0.1"),
+        ("FORGELINE_REFRESH", "1"),
+        ("FORGEJO_URL", "https://a.test"),
+    ];
+    assert_eq!(warning("", &others), "");
+    assert_eq!(warning("toolset: full", &[("READ_ONLY", "true")]), "");
+}
+
+#[test]
+fn a_key_that_asks_for_a_limit_in_other_words_or_places_stops_the_start() {
+    for (file, part) in [
+        ("read_only: true", "mean \"toolset\""),
+        ("tier: readonly", "mean \"toolset\""),
+        ("allow_writes: false", "mean \"toolset\""),
+        ("a:\n  b:\n    toolset: readonly", "under \"b\""),
+        ("servers:\n  - toolset: readonly", "under \"servers\""),
+        ("mcp:\n  Toolset: read-only", "under \"mcp\""),
+        ("mcp:\n  readOnly: true", "under \"mcp\""),
+        ("log_level: warn\n---\ntier: actions", "after a `---`"),
+        ("rules: ['pipeline:a=readonly']", "mean \"policy\""),
+        ("polcy:\n  - pipeline: a=readonly", "mean \"policy\""),
+        ("disabled_tools: [delete_pipeline]", "mean \"tools\""),
+        ("require_confirmation: yes", "mean \"confirm_destructive\""),
+        ("tls: true", "mean \"tls_cert_file\""),
+        ("ssl:\n  key: a.pem", "mean \"tls_key_file\""),
+    ] {
+        let message = refusal(file, &[]);
+        assert!(message.contains(part), "{file}: {message}");
+    }
+    for harmless in [
+        "read_only: false",
+        "tls: false",
+        "read_only: true\ntoolset: readonly",
+        "owner: {tier: gold, pool: linux}",
+        "write_timeout: 0",
+        "gocd_headers: {X-Access: readonly}",
+    ] {
+        assert!(load(harmless, &[]).is_ok(), "{harmless}");
+    }
 }
 
 #[test]
