@@ -25,7 +25,7 @@ mod select;
 mod selection;
 
 pub use crate::{
-    call::{CallObserver, Channel, Consent, Progress},
+    call::{AuditCheck, CallObserver, Channel, Consent, Progress},
     caller::{Caller, Link},
     expanded::{PROMPTS, RESOURCES, TOOLS},
     failure::{Failure, FailureKind},

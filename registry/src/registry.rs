@@ -7,7 +7,7 @@ use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value};
 
 use crate::{
-    CallObserver, Caller, Policy, Selection, Tier,
+    AuditCheck, CallObserver, Caller, Policy, Selection, Tier,
     call::Confirmations,
     expanded::TOOLS,
     failure::{Failure, Result, clipped, did_you_mean},
@@ -34,6 +34,8 @@ pub struct Options {
     /// Opens the instructions that a model is given.
     pub notice: Option<&'static str>,
     pub observer: Option<Arc<dyn CallObserver>>,
+    /// Without it, a write does not wait for its line in the log.
+    pub audit_check: Option<AuditCheck>,
 }
 
 impl Default for Options {
@@ -51,6 +53,7 @@ impl Default for Options {
             forgejo_host_aliases: Vec::new(),
             notice: None,
             observer: None,
+            audit_check: None,
         }
     }
 }

@@ -57,6 +57,7 @@ impl App {
                 .collect(),
             notice: None,
             observer: None,
+            audit_check: Some(crate::logging::confirm),
         }
     }
 }

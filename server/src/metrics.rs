@@ -1,5 +1,6 @@
 //! Prometheus metrics. Every label comes from a fixed set: no user, pipeline or repository is named.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use forgeline_registry::CallObserver;
@@ -34,6 +35,7 @@ pub(crate) struct Metrics {
     tool_durations: Family<[Label; 1], Histogram>,
     upstream_requests: Family<UpstreamOutcome, Counter>,
     upstream_durations: Family<[Label; 2], Histogram>,
+    lost_log_lines: Counter,
 }
 
 impl Metrics {
@@ -47,6 +49,7 @@ impl Metrics {
             tool_durations: Family::new_with_constructor(histogram),
             upstream_requests: Family::default(),
             upstream_durations: Family::new_with_constructor(histogram),
+            lost_log_lines: Counter::default(),
         };
         let registry = &mut metrics.registry;
         registry.register(
@@ -81,6 +84,11 @@ impl Metrics {
             Unit::Seconds,
             metrics.upstream_durations.clone(),
         );
+        registry.register(
+            "log_lines_lost",
+            "Lines that the log did not take",
+            metrics.lost_log_lines.clone(),
+        );
         metrics
     }
 
@@ -94,6 +102,10 @@ impl Metrics {
     }
 
     pub fn render(&self) -> Result<String, std::fmt::Error> {
+        let lost = crate::logging::lost_lines() as u64;
+        self.lost_log_lines
+            .inner()
+            .fetch_max(lost, Ordering::Relaxed);
         let mut page = String::new();
         text::encode(&mut page, &self.registry).map(|()| page)
     }

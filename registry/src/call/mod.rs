@@ -15,7 +15,10 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use self::confirmation::{Confirmations, TIME_TO_ANSWER};
 pub(crate) use self::dry_run::diff;
 use self::record::{Outcome, Record};
-pub use self::{confirmation::Consent, record::CallObserver};
+pub use self::{
+    confirmation::Consent,
+    record::{AuditCheck, CallObserver},
+};
 use crate::{
     Caller, Registry, answer,
     context::Context,
@@ -166,7 +169,7 @@ impl Registry {
             consent.require(cx.tool)?;
         }
         if cx.tool.writes() && !cx.is_dry_run() {
-            record.announce_write();
+            record.announce_write(self.options.audit_check).await?;
         }
         (cx.tool.handler)(cx, given).await
     }

@@ -3,16 +3,20 @@
 use std::time::{Duration, Instant};
 
 use forgeline_sdk::{ErrorKind, redact::url_passwords};
+use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
 use crate::{
     Caller,
-    failure::{FailureKind, Result, clipped},
+    failure::{Failure, FailureKind, Result, clipped},
     input::fill,
     model::Tool,
 };
 
 const MAX_LOGGED_BYTES: usize = 520;
+
+/// Runs a function that logs, and then tells whether its lines were written, or why not.
+pub type AuditCheck = fn(&dyn Fn()) -> BoxFuture<'static, Result<(), String>>;
 
 /// Is told of every finished call.
 pub trait CallObserver: Send + Sync {
@@ -92,7 +96,22 @@ impl<'a> Record<'a> {
     }
 
     /// The audit line waits for the outcome; this one is there even if the process is killed first.
-    pub fn announce_write(&self) {
+    pub async fn announce_write(&self, check: Option<AuditCheck>) -> Result<()> {
+        let Some(check) = check else {
+            self.log_write_started();
+            return Ok(());
+        };
+        let written = check(&|| self.log_write_started());
+        written.await.map_err(|cause| {
+            Failure::refused(format!(
+                "`{}` was not sent, because forgeline's audit log cannot be written: {cause}. Reads still work. \
+                 Its operator must make room for LOG_FILE, or restart what reads the log.",
+                self.tool.name
+            ))
+        })
+    }
+
+    fn log_write_started(&self) {
         let Caller {
             login, request_id, ..
         } = self.caller;

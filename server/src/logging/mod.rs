@@ -1,35 +1,36 @@
 //! The log: one JSON object on each line, with `time`, `level`, `msg` and flat fields.
 
 mod line;
-mod sink;
+mod output;
+mod queue;
 
-use std::fs::OpenOptions;
-use std::io::{self, Write};
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
+use futures_util::future::BoxFuture;
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Level, Metadata, Subscriber, span};
 
 use crate::settings::SettingsError;
-use sink::Sink;
+use output::Destination;
+use queue::Queue;
 
 /// Events with these targets pass at every level.
 const AUDIT: &str = "audit";
 pub(crate) const ALWAYS: &str = "always";
 
-static SINK: OnceLock<Arc<Sink>> = OnceLock::new();
+static QUEUE: OnceLock<Queue> = OnceLock::new();
 
 /// Sends this process's events to `file`, or else to standard error. Only the first call has effect.
 pub fn start(level: Level, file: Option<&Path>) -> Result<(), SettingsError> {
-    let output: Box<dyn Write + Send> = match file {
-        Some(path) => Box::new(open(path).map_err(|error| {
+    let destination = match file {
+        Some(path) => Destination::open(path).map_err(|error| {
             SettingsError(format!("LOG_FILE: cannot open {}: {error}", path.display()))
-        })?),
-        None => Box::new(io::stderr()),
+        })?,
+        None => Destination::Stderr,
     };
-    let sink = Arc::clone(SINK.get_or_init(|| Sink::start(output)));
-    if tracing::subscriber::set_global_default(JsonLines { level, sink }).is_ok() {
+    let queue = QUEUE.get_or_init(|| Queue::start(destination));
+    if tracing::subscriber::set_global_default(JsonLines { level, queue }).is_ok() {
         // The stock hook would write plain text, which may quote data, among the JSON lines.
         std::panic::set_hook(Box::new(|panic| {
             tracing::error!(
@@ -41,23 +42,31 @@ pub fn start(level: Level, file: Option<&Path>) -> Result<(), SettingsError> {
     Ok(())
 }
 
-/// Writes out any lines still held. Call it before the process exits.
+/// Gives the lines still queued a little time to be written. Call it before the process exits.
 pub fn flush() {
-    if let Some(sink) = SINK.get() {
-        sink.flush();
+    if let Some(queue) = QUEUE.get() {
+        queue.drain();
     }
 }
 
-fn open(path: &Path) -> io::Result<std::fs::File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o640);
-    options.create(true).append(true).open(path)
+/// Runs `log`, and tells whether its lines were written. With no log started, none is expected.
+pub(crate) fn confirm(log: &dyn Fn()) -> BoxFuture<'static, Result<(), String>> {
+    match QUEUE.get() {
+        Some(queue) => Box::pin(queue.confirm(log)),
+        None => {
+            log();
+            Box::pin(async { Ok(()) })
+        }
+    }
+}
+
+pub(crate) fn lost_lines() -> usize {
+    QUEUE.get().map_or(0, Queue::lost_lines)
 }
 
 struct JsonLines {
     level: Level,
-    sink: Arc<Sink>,
+    queue: &'static Queue,
 }
 
 impl Subscriber for JsonLines {
@@ -74,8 +83,7 @@ impl Subscriber for JsonLines {
     }
 
     fn event(&self, event: &Event<'_>) {
-        let urgent = event.metadata().target() == AUDIT || *event.metadata().level() <= Level::WARN;
-        self.sink.write(&line::format(event), urgent);
+        self.queue.push(&line::format(event));
     }
 
     fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {

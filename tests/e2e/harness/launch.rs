@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -7,8 +8,8 @@ use std::sync::Arc;
 use rmcp::service::ClientLifecycleMode;
 use rmcp::transport::TokioChildProcess;
 use tempfile::TempDir;
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::process::{ChildStderr, Command};
 
 use super::{Client, Log, PATIENCE, Server};
 
@@ -137,6 +138,19 @@ impl Launch {
             Log::at(self.folder.path().join(path), &self.folder)
         });
         Server::of(child, log).await
+    }
+
+    /// Serves HTTP with its log on a pipe, which is left to the caller after the `listening` line.
+    pub async fn serve_logging_to_pipe(&self) -> (Server, Lines<BufReader<ChildStderr>>) {
+        let mut command = self.command(&[]);
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut pipe = BufReader::new(child.stderr.take().unwrap()).lines();
+        let (log, mut start) = Log::capture(&self.folder);
+        while log.lines("listening").is_empty() {
+            let line = pipe.next_line().await.unwrap().expect("the server exited");
+            writeln!(start, "{line}").unwrap();
+        }
+        (Server::of(child, log).await, pipe)
     }
 
     /// Starts `forgeline mcp`, and connects rmcp's client to it with the `initialize` handshake.

@@ -4,6 +4,7 @@ mod authentication;
 mod cancellation;
 mod conformance;
 mod limits;
+mod log_faults;
 mod logs;
 mod protocol;
 mod replicas;
