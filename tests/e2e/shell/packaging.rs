@@ -20,7 +20,8 @@ async fn every_line_of_the_sample_settings_is_a_setting() {
     let is_example = |line: &&str| line.starts_with(|letter: char| letter.is_ascii_lowercase());
     let lines = SAMPLE.lines().map(|line| line.trim_start_matches('#'));
     let settings: Vec<&str> = lines.filter(is_example).collect();
-    let launch = Launch::default().file("CONFIG_FILE", settings.join("\n"));
+    let launch = Launch::default().env("LISTEN_ADDR", "");
+    let launch = launch.file("CONFIG_FILE", settings.join("\n"));
     let output = launch.run(&["check-config"]).await;
     let from_file = |line: &&str| line.split_whitespace().nth(1) == Some("file");
     assert_eq!(
