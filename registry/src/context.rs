@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::{
     Caller, Channel, Options,
+    call::Lifted,
     cursor::Cursor,
     expanded::TOOLS,
     failure::{Failure, Result},
@@ -27,6 +28,7 @@ pub(crate) struct Context<'a> {
     pub options: &'a Options,
     pub scope: Arc<Scope>,
     pub cursor: Cursor,
+    pub lifted: Lifted,
     /// The most characters that the whole answer may have.
     pub bound: usize,
     limit: Option<usize>,
@@ -72,6 +74,7 @@ impl<'a> Context<'a> {
             options,
             channel,
             cursor,
+            lifted: Lifted::default(),
             scope: Arc::new(Scope::new(tool.operations, given.is_dry_run())),
             bound: if tool.size == Size::Brief {
                 bound / 5 * 2

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::confirmation::{Confirmations, TIME_TO_ANSWER};
 pub(crate) use self::dry_run::diff;
+pub(crate) use self::record::Lifted;
 use self::record::{Outcome, Record};
 pub use self::{
     confirmation::Consent,
@@ -101,7 +102,8 @@ impl Registry {
             Ok(checked) => checked,
             Err(mistake) => return (Outcome::Invalid, Err(mistake)),
         };
-        let cx = Context::new(tool, caller, &self.options, channel, &given, cursor);
+        let mut cx = Context::new(tool, caller, &self.options, channel, &given, cursor);
+        cx.lifted = record.lifted.clone();
         let mut work = pin!(self.work(&cx, &given, channel.consent, record));
         let finished = match &channel.cancel {
             Some(cancel) => cancel.run_until_cancelled(&mut work).await,

@@ -1,6 +1,9 @@
 //! A call's `tool_call` and `audit` lines, and its metric. Arguments are never logged.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
 
 use forgeline_sdk::{ErrorKind, redact::url_passwords};
 use futures_util::future::BoxFuture;
@@ -71,11 +74,27 @@ impl Outcome {
     }
 }
 
+/// The guards that objected to a write, and that its `allow` lifted.
+#[derive(Clone, Default)]
+pub(crate) struct Lifted(Arc<Mutex<Vec<&'static str>>>);
+
+impl Lifted {
+    pub fn add(&self, guard: &'static str) {
+        (self.0.lock().unwrap_or_else(PoisonError::into_inner)).push(guard);
+    }
+
+    fn joined(&self) -> Option<String> {
+        let guards = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        (!guards.is_empty()).then(|| guards.join(","))
+    }
+}
+
 pub(super) struct Record<'a> {
     tool: &'static Tool,
     caller: &'a Caller,
     /// Set for a write.
     target: Option<String>,
+    pub lifted: Lifted,
     started: Instant,
 }
 
@@ -91,6 +110,7 @@ impl<'a> Record<'a> {
             tool,
             caller,
             target,
+            lifted: Lifted::default(),
             started: Instant::now(),
         }
     }
@@ -152,7 +172,7 @@ impl<'a> Record<'a> {
         } = self.caller;
         if let Some(target) = self.target.take().filter(|_| outcome != Outcome::Invalid) {
             let forgejo_login = self.caller.forgejo_login_for(self.tool);
-            tracing::info!(target: "audit", action = self.tool.name, login, forgejo_login, target, outcome = outcome.as_str(), request_id, credential_id, "audit");
+            tracing::info!(target: "audit", action = self.tool.name, login, forgejo_login, target, outcome = outcome.as_str(), lifted = self.lifted.joined(), request_id, credential_id, "audit");
         }
     }
 }

@@ -221,8 +221,14 @@ async fn one_run(cx: &Context<'_>, at: &Locator) -> Result<PipelineInstance> {
         return run::latest(page?.runs, &at.pipeline);
     };
     let newest = match page {
+        Ok(page) => page.runs,
         Err(failure) if failure.is(ErrorKind::Timeout) => return Err(failure),
-        page => page.map(|page| page.runs).unwrap_or_default(),
+        Err(failure) => {
+            cx.warn(format!(
+                "Could not read the history, so the comment and the states of queued jobs may be out of date. {failure}"
+            ));
+            Vec::new()
+        }
     };
     run::among(cx, &newest, &at.pipeline, counter).await
 }

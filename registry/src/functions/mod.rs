@@ -10,6 +10,7 @@ pub(crate) mod compare;
 pub(crate) mod config;
 pub(crate) mod diagnose;
 pub(crate) mod forgejo;
+pub(crate) mod guard;
 pub(crate) mod health;
 pub(crate) mod history;
 pub(crate) mod identity;

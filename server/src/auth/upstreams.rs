@@ -239,10 +239,7 @@ fn link<C>(
         },
         Verdict::Unknown(outage) => Link::Failed {
             kind: FailureKind::Unavailable,
-            message: format!(
-                "Your token could not be checked, so nothing was done. {}",
-                outage.detail
-            ),
+            message: format!("Your token could not be checked. {}", outage.detail),
         },
     }
 }

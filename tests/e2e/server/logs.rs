@@ -6,8 +6,8 @@ use forgeline_test_support::replay::{Replay, Reply};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::status_of;
-use crate::harness::{Answer, Launch, Stub, tool_call};
+use super::{CURRENT_USER, assert_says, status_of};
+use crate::harness::{Answer, ClosedPort, Launch, Stub, tool_call, tool_result};
 
 #[track_caller]
 fn assert_fields(line: &Value, expected: Value) {
@@ -97,6 +97,46 @@ async fn audit_lines_are_written_at_every_level_with_the_request_id_and_outcome(
     assert!(audit["outcome"].is_string(), "{audit}");
     assert!(server.log.lines("request").is_empty() && server.log.lines("tool_call").is_empty());
     assert!(!server.log.text().contains("a private reason"));
+}
+
+#[tokio::test]
+async fn a_deploy_past_a_guard_is_audited_as_such_and_never_said_to_be_undone() {
+    let gocd = Replay::of(&[
+        "repairs/approve/history",
+        "repairs/approve/run",
+        "repairs/approve/after",
+    ]);
+    let operator = Reply::recorded(&format!("incidents/gocd {CURRENT_USER} as operator"));
+    gocd.always(CURRENT_USER, operator);
+    let forgejo = ClosedPort::default();
+    let mut server = Launch::both(gocd.url(), &forgejo.url)
+        .env("FORGEJO_HOST_ALIASES", "forge.example.com")
+        .env("UPSTREAM_RETRIES", "0")
+        .serve()
+        .await;
+    let deploy = async |allow: Value| {
+        let gate = json!({ "pipeline": "release", "pipeline_counter": 2, "stage": "deploy", "allow": allow });
+        let call = server.post(tool_call("run_stage", gate));
+        let call = call.bearer_auth(gocd.token("operator"));
+        tool_result(
+            &Answer::of(call.header("x-forgejo-token", "any"))
+                .await
+                .result(),
+        )
+    };
+    assert_says(&deploy(json!(["repeat"])).await.unwrap_err(), "unchecked");
+    let answer = deploy(json!(["repeat", "unchecked"])).await.unwrap();
+    server.stop().await;
+
+    let warnings = answer["warnings"].to_string();
+    assert_says(&warnings, "Allowed by `unchecked`");
+    assert!(!warnings.contains("nothing was done"), "{warnings}");
+    let audits = server.log.lines("audit");
+    assert_fields(&audits[0], json!({ "outcome": "refused", "lifted": null }));
+    assert_fields(
+        &audits[1],
+        json!({ "outcome": "ok", "lifted": "unchecked" }),
+    );
 }
 
 #[tokio::test]

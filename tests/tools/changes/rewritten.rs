@@ -61,24 +61,55 @@ async fn the_runs_before_and_after_a_force_push_go_unremarked() {
 }
 
 #[tokio::test]
-async fn a_branch_that_could_not_be_checked_is_not_passed_off_as_sound() {
+async fn a_branch_that_could_not_be_checked_is_refused_until_allowed() {
     let down = rewritten();
     take_down(&down.forgejo);
-    let unknown_host = rewritten().with(|options| options.forgejo_host_aliases.clear());
     let mut bad_token = rewritten();
     bad_token.tools.caller.forgejo = Link::Failed {
         kind: FailureKind::Refused,
         message: "Forgejo refused the token.".to_owned(),
     };
-    for (world, arguments, cause) in [
+    for (world, mut arguments, cause) in [
         (down, gate("purged", 2), "503"),
-        (unknown_host, gate("purged", 2), "FORGEJO_HOST_ALIASES"),
         (bad_token, gate("purged", 2), "refused the token"),
         (rewritten(), gate("topic", 1), "commit doesn't exist: topic"),
     ] {
+        arguments["allow"] = json!(["removed_commit"]);
+        let failure = world.fail("run_stage", arguments.clone()).await;
+        assert_eq!(failure.kind, FailureKind::Refused);
+        let parts = ["still on its branch", cause, "[\"unchecked\"]"];
+        assert_reads(&failure.message, &parts, &[]);
+        assert!(world.gocd.writes().is_empty());
+
+        arguments["allow"] = json!(["unchecked"]);
         let told = warnings(&world, "run_stage", arguments).await;
-        assert_holds(&told, json!(["Could not check whether …"]));
-        assert_reads(&told.to_string(), &["still on its branch", cause], &[]);
+        assert_holds(
+            &told,
+            json!(["Allowed by `unchecked`: Could not check whether …"]),
+        );
+    }
+}
+
+#[tokio::test]
+async fn allowing_what_is_unchecked_lifts_no_guard_that_did_check() {
+    let mut arguments = gate("purged", 2);
+    arguments["allow"] = json!(["unchecked"]);
+    let failure = rewritten().fail("run_stage", arguments).await;
+    assert_reads(&failure.message, &[REMOVED], &[]);
+}
+
+#[tokio::test]
+async fn with_no_forge_to_ask_a_write_goes_on_and_says_what_was_not_checked() {
+    let elsewhere = rewritten().with(|options| options.forgejo_host_aliases.clear());
+    let mut no_token = rewritten();
+    no_token.tools.caller.forgejo = Link::Absent;
+    for (world, cause) in [
+        (elsewhere, "FORGEJO_HOST_ALIASES"),
+        (no_token, "a Forgejo token"),
+    ] {
+        let told = warnings(&world, "run_stage", gate("purged", 2)).await;
+        assert_holds(&told, json!(["Not checked for a force-push: …"]));
+        assert_reads(&told.to_string(), &["acme/purged", cause], &[]);
     }
 }
 

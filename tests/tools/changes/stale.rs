@@ -4,7 +4,7 @@ use forgeline_registry::FailureKind;
 use forgeline_test_support::replay::Reply;
 use serde_json::{Value, json};
 
-use super::{ask, assert_reads, take_down};
+use super::{ask, assert_reads};
 use crate::harness::{World, assert_holds};
 
 /// Of the branch that was forced back.
@@ -45,13 +45,36 @@ async fn a_trigger_that_would_step_back_is_refused_until_allowed() {
 }
 
 #[tokio::test]
-async fn a_trigger_says_when_it_could_not_check_a_branch() {
+async fn a_trigger_that_could_not_be_checked_is_refused_until_allowed() {
+    for (name, material) in [("app", "lib"), ("forced", "acme/forced")] {
+        let world = stale("operator");
+        let down = Reply::json(503, json!({ "message": "Down." }));
+        (world.gocd.allow_unrecorded()).always("GET /go/api/internal/materials/**", down);
+        let reason = format!("Could not check that GoCD takes the newest revision of {material}");
+        let failure = (world.fail("trigger_pipeline", json!({ "name": name }))).await;
+        assert_reads(&failure.message, &[&reason, "503", "[\"unchecked\"]"], &[]);
+        assert!(world.gocd.writes().is_empty());
+
+        let allowed = json!({ "name": name, "allow": ["unchecked"], "dry_run": true });
+        assert_holds(
+            &world.call("trigger_pipeline", allowed).await,
+            json!({ "refusal": null, "warnings": [format!("Allowed by `unchecked`: {reason}…")] }),
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_material_that_has_left_the_config_does_not_stop_a_trigger() {
     let world = stale("operator");
-    take_down(&world.forgejo);
-    let arguments = json!({ "name": "forced", "dry_run": true });
+    let gone = Reply::json(404, json!({ "message": "Material not found." }));
+    let others = Reply::recorded("repairs/trigger-options/options");
+    (world.gocd)
+        .always("GET /go/api/internal/materials/**", gone)
+        .always("GET /go/api/pipelines/app/trigger_options", others);
+    let arguments = json!({ "name": "app", "dry_run": true });
     assert_holds(
         &world.call("trigger_pipeline", arguments).await,
-        json!({ "warnings": ["Could not check that GoCD takes the newest revision of acme/forced…"] }),
+        json!({ "refusal": null, "warnings": ["…has left the config…"] }),
     );
 }
 
@@ -59,7 +82,10 @@ async fn a_trigger_says_when_it_could_not_check_a_branch() {
 async fn a_deleted_branch_is_named_as_the_fault() {
     let fault = "its branch topic does not exist";
     let arguments = json!({ "name": "gone", "dry_run": true });
-    let answer = stale("operator").call("trigger_pipeline", arguments).await;
+    let world = stale("operator");
+    // The trigger's options were not recorded.
+    world.gocd.allow_unrecorded();
+    let answer = world.call("trigger_pipeline", arguments).await;
     assert_reads(&answer["warnings"].to_string(), &[fault], &[]);
     assert_holds(
         &causes("viewer", "gone").await,

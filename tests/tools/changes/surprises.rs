@@ -250,7 +250,7 @@ async fn old_code_in_a_new_run_is_a_step_back_however_it_came() {
         } else {
             "deploy"
         };
-        let arguments = json!({ "pipeline": pipeline, "pipeline_counter": counter, "stage": stage, "dry_run": true });
+        let arguments = json!({ "pipeline": pipeline, "pipeline_counter": counter, "stage": stage, "dry_run": true, "allow": ["unchecked"] });
         assert_holds(
             &world.call("run_stage", arguments).await,
             json!({ "refusal": refusal }),

@@ -1,6 +1,8 @@
 //! Every example in the registry is a test; more tests range over every tool.
 
 mod every_tool;
+mod failed_reads;
+mod faulty_proxy;
 mod recorded;
 mod stage;
 

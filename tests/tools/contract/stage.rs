@@ -69,6 +69,20 @@ impl Stage {
         }
     }
 
+    /// The address of GoCD and of the forge, each with the caller's token.
+    pub fn logins(&self) -> [(String, String); 2] {
+        match self {
+            Self::Recorded(recorded, _) => {
+                [(); 2].map(|()| (recorded.server.base_url(), TOKEN.to_owned()))
+            }
+            Self::World(world) => [
+                (&world.gocd, &*world.caller.login),
+                (&world.forgejo, "dev1"),
+            ]
+            .map(|(replay, user)| (replay.url().to_owned(), replay.token(user))),
+        }
+    }
+
     /// For calls that stray from the example on purpose.
     pub fn allowing_other_requests(self) -> Self {
         if let Self::World(world) = &self {

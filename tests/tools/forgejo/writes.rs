@@ -206,3 +206,17 @@ async fn two_identical_comments_at_once_are_posted_once() {
     let posts = requests.iter().filter(|it| it.line().starts_with("POST"));
     assert_eq!(posts.count(), 1);
 }
+
+#[tokio::test]
+async fn only_a_missing_scope_lets_an_issue_be_opened_unchecked() {
+    let (shop, read) = (Shop::new(), "GET /api/v1/repos/acme/shop");
+    let forbidden = Reply::json(403, json!({ "message": "Forbidden." }));
+    (shop.forge.script(read, forbidden)).script(read, recorded("access/scope-pulls"));
+    let issue = json!({ "repository": SHOP, "title": "A", "dry_run": true });
+    let failure = shop.fail("forgejo_issue_create", issue.clone()).await;
+    assert!(failure.message.contains("(403)"), "{failure}");
+    assert_holds(
+        &shop.call("forgejo_issue_create", issue).await,
+        json!({ "request": { "method": "POST" }, "warnings": ["Not checked: whether the repository takes issues…"] }),
+    );
+}

@@ -180,7 +180,10 @@ async fn a_new_run_on_old_revisions_is_older_but_a_rebased_commit_is_not() {
             with(at("shop/4/deploy"), "dry_run", true.into()),
         )
         .await;
-    assert_holds(&answer, json!({ "refusal": null, "warnings": null }));
+    assert_holds(
+        &answer,
+        json!({ "refusal": null, "warnings": ["Not checked for a force-push…"] }),
+    );
 }
 
 #[tokio::test]

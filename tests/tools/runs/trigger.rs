@@ -259,7 +259,7 @@ async fn a_secure_variable_stays_secure_and_unseen() {
     let sent = json!([{ "name": "API_KEY", "secure": true, "value": "******" }, { "name": "GREETNG", "secure": true, "value": "" }]);
     assert_holds(
         &answer,
-        json!({ "request": { "body": { "environment_variables": sent } }, "warnings": ["…Did you mean `GREETING`?", "`GREETNG` goes as secure…"] }),
+        json!({ "request": { "body": { "environment_variables": sent } }, "warnings": ["…Did you mean `GREETING`?", "`GREETNG` goes as secure…", "Not checked…"] }),
     );
 }
 

@@ -25,6 +25,8 @@ pub(crate) struct Contents<'a> {
     counter: i64,
     /// Each revision of a branch once, the nearest first.
     commits: Vec<Commit>,
+    /// The materials that are neither Git nor a pipeline.
+    others: Vec<Input>,
     tips: Cells<BranchKey, OnceCell<Result<String>>>,
 }
 
@@ -52,6 +54,7 @@ impl<'a> Contents<'a> {
             reads,
             counter: run.counter,
             commits: Vec::new(),
+            others: Vec::new(),
             tips: Cells::default(),
         };
         let (mut level, mut seen) = (contents.add(run), HashSet::new());
@@ -96,10 +99,17 @@ impl<'a> Contents<'a> {
                         self.commits.push(commit);
                     }
                 }
-                Source::Other { .. } => {}
+                Source::Other { .. } => self.others.push(input),
             }
         }
         upstream
+    }
+
+    /// Takes out the commits that are not to be checked, and gives them with the materials that have none.
+    pub fn set_aside(&mut self, skips: impl Fn(&Input) -> bool) -> Vec<Input> {
+        let skipped = self.commits.extract_if(.., |commit| skips(&commit.input));
+        let skipped = skipped.map(|commit| commit.input);
+        skipped.chain(self.others.drain(..)).collect()
     }
 
     /// A sentence, if the run has one branch at several revisions, as a trigger can cause.

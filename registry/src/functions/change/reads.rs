@@ -189,9 +189,12 @@ impl<'a> Reads<'a> {
         run::last_pass(self.cx, run, stage).await
     }
 
-    /// It only adds detail to an answer, which says what it does not know.
+    /// It only adds detail to an answer, so a failure is noted and no more.
     pub async fn dashboard(&self) -> Option<&Dashboard> {
-        let read = || async { Dashboard::read(self.cx).await.ok() };
+        let read = || async {
+            let dashboard = Dashboard::read(self.cx).await;
+            self.unchecked.ok("The dashboard", dashboard)
+        };
         self.dashboard.get_or_init(read).await.as_ref()
     }
 

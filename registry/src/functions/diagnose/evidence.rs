@@ -136,10 +136,7 @@ impl Job {
             .stage_name(&self.stage)
             .stage_counter(self.attempt.to_string())
             .job_name(&self.name);
-        match request.send().await {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            reply => collect_reports(&reply?.decode().await?, "", &mut paths),
-        }
+        collect_reports(&request.send().await?.decode().await?, "", &mut paths);
         Ok(paths)
     }
 

@@ -42,9 +42,9 @@ pub(super) fn refuse_archived(cx: &Context<'_>, repository: &wire::Repository) -
 
 /// Adds the rule that a dry run would have named to a 403, unless that is about the token's scopes.
 pub(super) fn with_rule(error: Error, rule: Option<&str>) -> Failure {
-    let is_about_scopes = (error.server_message()).is_some_and(|text| text.contains("scope"));
-    match rule.filter(|_| error.kind() == ErrorKind::Forbidden && !is_about_scopes) {
-        Some(rule) => Failure::from(error).and(rule),
-        None => error.into(),
+    let failure = Failure::from(error);
+    match rule.filter(|_| failure.is(ErrorKind::Forbidden) && !lookup::lacks_scope(&failure)) {
+        Some(rule) => failure.and(rule),
+        None => failure,
     }
 }

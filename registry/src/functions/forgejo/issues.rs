@@ -1,6 +1,5 @@
 //! Listing and opening issues.
 
-use forgeline_sdk::ErrorKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -133,7 +132,9 @@ pub(crate) async fn create(cx: &Context<'_>, given: ForgejoIssueCreate) -> Resul
     };
     // Gitea lets an administrator open an issue where they are turned off, and nobody can read it.
     match lookup::repository(cx, repository).await {
-        Err(failure) if failure.is(ErrorKind::Forbidden) => {}
+        Err(failure) if lookup::lacks_scope(&failure) => cx.warn(
+            "Not checked: whether the repository takes issues. That takes the scope read:repository.",
+        ),
         Err(failure) => return Err(failure),
         Ok(found) if !found.has_issues => cx.refuse(no_issues(repository))?,
         Ok(found) => {

@@ -125,8 +125,15 @@ pub(super) async fn pull(cx: &Context<'_>, name: &Repository, number: i64) -> Re
 
 /// The caller's login; `None` for a token without `read:user`.
 pub(super) async fn own_login(cx: &Context<'_>) -> Result<Option<String>> {
-    match cx.forgejo()?.user_get_current().send().await {
-        Err(error) if error.kind() == ErrorKind::Forbidden => Ok(None),
+    let reply = cx.forgejo()?.user_get_current().send().await;
+    match reply.map_err(Failure::from) {
+        Err(failure) if lacks_scope(&failure) => Ok(None),
         reply => Ok(Some(reply?.narrow::<wire::User>().await?.login)),
     }
+}
+
+/// Whether the token was made without the scope for a read. Like having no token, that is no failed
+/// read: a write goes on, and says what it did not check. Any other 403 stops it.
+pub(super) fn lacks_scope(failure: &Failure) -> bool {
+    failure.is(ErrorKind::Forbidden) && failure.message.contains("scope")
 }

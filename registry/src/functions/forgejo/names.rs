@@ -1,6 +1,6 @@
 //! Finds labels, milestones and assignees by name. Forgejo drops an unknown one without a word.
 
-use forgeline_sdk::{ErrorKind, forgejo::types};
+use forgeline_sdk::forgejo::types;
 
 use super::{lookup, quoted, wire};
 use crate::{
@@ -79,7 +79,7 @@ pub(super) async fn labels(
     }
     let shared = cx.forgejo()?.org_list_labels().org(&name.owner).items();
     match lookup::if_found(shared.all().await.map_err(Failure::from)) {
-        Err(failure) if failure.is(ErrorKind::Forbidden) => {
+        Err(failure) if lookup::lacks_scope(&failure) => {
             let gap = " An organisation's labels could not be checked: that takes the scope read:organization.";
             known.gap = Some(gap.to_owned());
         }
@@ -111,8 +111,11 @@ pub(super) async fn assignees(
     name: &Repository,
 ) -> Result<Option<Known<String>>> {
     let request = in_repository!(cx, name, repo_get_assignees);
-    let users: Vec<wire::User> = match request.send().await {
-        Err(error) if error.kind() == ErrorKind::Forbidden => return Ok(None),
+    let users: Vec<wire::User> = match request.send().await.map_err(Failure::from) {
+        Err(failure) if lookup::lacks_scope(&failure) => {
+            cx.warn("Not checked: whether the assignees can be assigned. That takes the scope read:repository.");
+            return Ok(None);
+        }
         reply => reply?.narrow().await?,
     };
     let named = |user: wire::User| (user.login.clone(), user.login);

@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 
 use forgeline_sdk::gocd::types::{PipelineInstance, PipelineInstanceStage, RunResult};
 
-use super::guards::{Guard, Plan};
+use super::guards::Plan;
 use crate::{
     context::Context,
     failure::Result,
     functions::{
         change::{Reads, inputs, modifications, older_material},
+        guard::Guard,
         run::{self, MOST_PAGE, has_passed, is_active, stage_locator},
     },
 };
@@ -38,14 +39,14 @@ impl Plan {
             }
             let oldest = self.runs.last().map_or(0, |oldest| oldest.counter);
             let Some(after) = self.older.filter(|_| oldest > reach) else {
-                match self.step_back(reads).await {
+                match self.step_back(reads).await? {
                     Some(reason) => break reason,
                     None => return Ok(()),
                 }
             };
             if self.runs.len() >= MOST_RUNS {
                 if oldest <= counter {
-                    cx.warn(format!("Run {counter} may have been triggered on revisions from more than {MOST_RUNS} runs ago; compare_runs would show."));
+                    self.objections.unchecked(format!("whether run {counter} was triggered on revisions from more than {MOST_RUNS} runs ago; compare_runs would show."));
                     return Ok(());
                 }
                 break format!(
@@ -56,33 +57,32 @@ impl Plan {
             self.runs.extend(page.runs);
             self.older = page.older;
         };
-        self.object(Guard::OlderRun, reason);
+        self.objections.add(Guard::OlderRun, reason);
         Ok(())
     }
 
     /// Against the run that passed the stage last, through upstream pipelines too.
-    async fn step_back(&self, reads: &Reads<'_>) -> Option<String> {
+    async fn step_back(&self, reads: &Reads<'_>) -> Result<Option<String>> {
         let (run, name) = (&self.run, &self.stage().name);
         let others = self
             .runs
             .iter()
             .filter(|other| other.counter != run.counter);
         let passes = others.filter_map(|other| Some((other, run::same_stage(other, run, name)?)));
-        let (deployed, stage) = (passes.filter(|(_, stage)| has_passed(stage)))
-            .max_by_key(|(_, stage)| run::scheduled_millis(stage))?;
-        match older_material(reads, run, deployed).await {
-            Ok(material) => Some(format!(
-                "Run {} has an older revision of {} than run {}, and {} passed, so this would be a step back.",
+        let last = (passes.filter(|(_, stage)| has_passed(stage)))
+            .max_by_key(|(_, stage)| run::scheduled_millis(stage));
+        let Some((deployed, stage)) = last else {
+            return Ok(None);
+        };
+        let older = older_material(reads, run, deployed).await?;
+        Ok(older.map(|material| {
+            format!(
+                "Run {} has an older revision of {material} than run {}, and {} passed, so this would be a step back.",
                 run.counter,
-                material?,
                 deployed.counter,
                 stage_locator(deployed, stage)
-            )),
-            Err(failure) => {
-                reads.cx.warn(format!("Could not check that no revision is older than in run {}; compare_runs would show. {failure}", deployed.counter));
-                None
-            }
-        }
+            )
+        }))
     }
 
     /// Goes by which revision the pipeline saw first. The natural order would not do: it goes by

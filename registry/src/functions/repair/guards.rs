@@ -7,64 +7,11 @@ use crate::{
     failure::Result,
     functions::{
         change::Reads,
+        guard::{Guard, Objections},
         question::{as_clause, listed},
         run::{self, Gates, LEAST_PAGE, has_passed, is_active, stage_locator},
     },
 };
-
-/// A guard that the caller may lift.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Guard {
-    Repeat,
-    SupersededAttempt,
-    OlderRun,
-    FailedPredecessor,
-    RemovedCommit,
-}
-
-impl Guard {
-    /// Its word in the `allow` argument.
-    fn word(self) -> &'static str {
-        match self {
-            Self::Repeat => "repeat",
-            Self::SupersededAttempt => "superseded_attempt",
-            Self::OlderRun => "older_run",
-            Self::FailedPredecessor => "failed_predecessor",
-            Self::RemovedCommit => "removed_commit",
-        }
-    }
-}
-
-/// Refuses once, with every reason; a guard that `allowed` lifts becomes a warning.
-pub(super) fn enforce(
-    cx: &Context<'_>,
-    objections: &[(Guard, String)],
-    allowed: &[String],
-    is_possible: bool,
-) -> Result<()> {
-    let (mut reasons, mut words) = (Vec::new(), Vec::new());
-    for (guard, reason) in objections {
-        if allowed.iter().any(|word| word == guard.word()) {
-            cx.warn(format!("Allowed by `{}`: {reason}", guard.word()));
-            continue;
-        }
-        reasons.push(reason.as_str());
-        if !words.contains(&guard.word()) {
-            words.push(guard.word());
-        }
-    }
-    if reasons.is_empty() {
-        return Ok(());
-    }
-    // No word in `allow` would get it started.
-    if !is_possible {
-        return cx.refuse(reasons.join(" "));
-    }
-    cx.refuse(format!(
-            "{} Nothing was started. If that is really meant, repeat the call with {words:?} in `allow`.",
-            reasons.join(" ")
-        ))
-}
 
 /// A stage that is about to be started, and what speaks against it.
 pub(super) struct Plan {
@@ -73,7 +20,7 @@ pub(super) struct Plan {
     /// The latest runs, newest first, and the cursor to older ones.
     pub runs: Vec<PipelineInstance>,
     pub older: Option<i64>,
-    objections: Vec<(Guard, String)>,
+    pub objections: Objections,
 }
 
 impl Plan {
@@ -91,7 +38,7 @@ impl Plan {
             index,
             runs: page.runs,
             older: page.older,
-            objections: Vec::new(),
+            objections: Objections::default(),
         })
     }
 
@@ -110,10 +57,6 @@ impl Plan {
         (&stages[..self.index], &stages[self.index + 1..])
     }
 
-    pub fn object(&mut self, guard: Guard, reason: String) {
-        self.objections.push((guard, reason));
-    }
-
     pub async fn check(&mut self, cx: &Context<'_>, allowed: &[String]) -> Result<()> {
         let impossible = self.impossible(cx).await?;
         if let Some(reason) = &impossible {
@@ -121,12 +64,14 @@ impl Plan {
         }
         self.check_neighbours();
         let reads = Reads::new(cx);
-        self.check_age(&reads).await?;
+        if let Err(failure) = self.check_age(&reads).await {
+            (self.objections).unchecked(format!("that this is no step back: {failure}"));
+        }
         self.check_contents(&reads).await;
         for note in reads.unchecked.into_list() {
-            cx.warn(format!("Could not check {}", as_clause(&note)));
+            self.objections.unchecked(as_clause(&note));
         }
-        enforce(cx, &self.objections, allowed, impossible.is_none())
+        self.objections.enforce(cx, allowed, impossible.is_none())
     }
 
     /// What GoCD would refuse whatever is allowed, some of it only with a 500.
@@ -205,14 +150,14 @@ impl Plan {
             .collect();
         if !failed.is_empty() {
             let reason = format!("An earlier stage did not pass: {}.", listed(failed, 5));
-            self.object(Guard::FailedPredecessor, reason);
+            self.objections.add(Guard::FailedPredecessor, reason);
         }
         if !again.is_empty() {
             let reason = format!(
                 "If it passes, the automatic stages after it run again, though {}.",
                 listed(again, 5)
             );
-            self.object(Guard::Repeat, reason);
+            self.objections.add(Guard::Repeat, reason);
         }
     }
 

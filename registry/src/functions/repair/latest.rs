@@ -3,12 +3,13 @@
 
 use forgeline_sdk::gocd::types::{PinnedRevision, PipelineInstance};
 
-use super::guards::{Guard, enforce};
+use super::contents::{is_beyond_forge, warn_of_skipped};
 use crate::{
     context::Context,
     failure::Result,
     functions::{
         change::{Input, Reads, Rewound, Source, inputs, polled},
+        guard::{Guard, Objections},
         question::in_parallel,
     },
 };
@@ -21,20 +22,42 @@ pub(super) async fn check(
     allowed: &[String],
 ) -> Result<()> {
     let reads = Reads::new(cx);
-    let mut open = inputs(latest);
-    open.retain(|input| pins.iter().all(|pin| pin.fingerprint != input.fingerprint));
+    let (skipped, open): (Vec<Input>, Vec<Input>) = (inputs(latest).into_iter())
+        .filter(|input| pins.iter().all(|pin| pin.fingerprint != input.fingerprint))
+        .partition(|input| is_beyond_forge(&reads, input));
+    warn_of_skipped(&reads, &skipped);
     let checks = (open.iter()).map(|input| objection(&reads, latest.counter, input));
-    let mut objections = Vec::new();
-    for (input, found) in open.iter().zip(in_parallel(checks).await) {
+    let found = in_parallel(checks).await;
+    // GoCD answers 404 for a material that has left the config since that run.
+    let configured = match found.iter().any(Result::is_err) {
+        true => configured_materials(cx, &latest.name).await.ok(),
+        false => None,
+    };
+    let is_dropped =
+        |input: &Input| (configured.as_ref()).is_some_and(|all| !all.contains(&input.fingerprint));
+    let mut objections = Objections::default();
+    for (input, found) in open.iter().zip(found) {
+        let name = input.name(&reads.hosts);
         match found {
-            Ok(objection) => objections.extend(objection),
-            Err(failure) => cx.warn(format!(
-                "Could not check that GoCD takes the newest revision of {}. {failure}",
-                input.name(&reads.hosts)
+            Ok(None) => {}
+            Ok(Some((guard, reason))) => objections.add(guard, reason),
+            Err(_) if is_dropped(input) => cx.warn(format!(
+                "The material {name} of run {} has left the config. What takes its place was not checked.",
+                latest.counter
+            )),
+            Err(failure) => objections.unchecked(format!(
+                "that GoCD takes the newest revision of {name}: {failure}"
             )),
         }
     }
-    enforce(cx, &objections, allowed, true)
+    objections.enforce(cx, allowed, true)
+}
+
+/// Their fingerprints.
+async fn configured_materials(cx: &Context<'_>, pipeline: &str) -> Result<Vec<String>> {
+    let request = cx.gocd()?.get_trigger_options().pipeline_name(pipeline);
+    let materials = request.send().await?.decode().await?.materials;
+    Ok(materials.into_iter().map(|it| it.fingerprint).collect())
 }
 
 async fn objection(reads: &Reads<'_>, run: i64, input: &Input) -> Result<Option<(Guard, String)>> {

@@ -5,12 +5,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::guards::{Guard, Plan};
+use super::guards::Plan;
 use crate::{
     context::Context,
     expanded::arguments::{RerunJobs, RunStage},
     failure::{Failure, Result, did_you_mean},
     functions::{
+        guard::Guard,
         locator::Locator,
         question::{Next, listed, offered},
         queue,
@@ -46,7 +47,7 @@ pub(crate) async fn run_stage(cx: &Context<'_>, given: RunStage) -> Result<Start
             run::fate(stage),
             by.map_or_else(String::new, |by| format!(", started by {by}"))
         );
-        plan.object(Guard::Repeat, reason);
+        plan.objections.add(Guard::Repeat, reason);
     }
     plan.check(cx, &given.allow.unwrap_or_default()).await?;
     let request = cx
@@ -75,7 +76,7 @@ pub(crate) async fn rerun_jobs(cx: &Context<'_>, given: RerunJobs) -> Result<Sta
             "{} already passed in {locator}.",
             listed(passed, MOST_NAMED)
         );
-        plan.object(Guard::Repeat, reason);
+        plan.objections.add(Guard::Repeat, reason);
     }
     let failed: Vec<&Job> = jobs.iter().filter(|job| job.has_failed()).collect();
     let names = |jobs: &[&Job]| jobs.iter().map(|job| job.name.clone()).collect::<Vec<_>>();
@@ -174,7 +175,7 @@ async fn jobs_of(
                 "{locator} is superseded by attempt {latest}, which {}.",
                 run::fate(stage)
             );
-            plan.object(Guard::SupersededAttempt, reason);
+            plan.objections.add(Guard::SupersededAttempt, reason);
             Ok(attempt
                 .jobs
                 .iter()
@@ -233,7 +234,7 @@ async fn outcome(cx: &Context<'_>, plan: &Plan, rerun: Option<Vec<String>>) -> S
     let after = match run::instance(cx, pipeline, Some(counter)).await {
         Ok(after) => after,
         Err(failure) => {
-            cx.warn(failure.message);
+            cx.warn(format!("Could not read the run afterwards. {failure}"));
             return started;
         }
     };

@@ -64,7 +64,12 @@ pub(crate) async fn trigger(cx: &Context<'_>, given: TriggerPipeline) -> Result<
     let body = options::request(cx, &given, &runs).await?;
     warn_of_gates(cx, &runs).await;
     if cx.is_dry_run() {
-        warn_of_materials(cx, name, messages.as_deref().unwrap_or_default());
+        match &messages {
+            Ok(messages) => warn_of_materials(cx, name, messages),
+            Err(failure) => cx.warn(format!(
+                "Could not check whether GoCD can read the materials. {failure}"
+            )),
+        }
         foresee(cx, name, &runs).await?;
     }
     if let Some(run) = runs.first() {

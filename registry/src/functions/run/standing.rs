@@ -180,17 +180,21 @@ pub(crate) struct Gates(HashMap<String, bool>);
 
 impl Gates {
     /// Goes by the newest of `runs` that ran each stage, and reads the dashboard only where that
-    /// leaves a waiting run unexplained. If that read fails, the run's summary says what is not known.
+    /// leaves a waiting run unexplained.
     pub async fn learn(cx: &Context<'_>, runs: &[PipelineInstance]) -> Self {
         let mut gates = Self::seen_in(runs);
         let unexplained = runs.iter().find(|run| {
             let standing = Standing::of(run, &gates);
             standing.state == State::Waiting && standing.needs_approval.is_none()
         });
-        if let Some(run) = unexplained
-            && let Ok(Some(pipeline)) = Dashboard::pipeline(cx, &run.name).await
-        {
-            gates.update(pipeline.gates());
+        if let Some(run) = unexplained {
+            match Dashboard::pipeline(cx, &run.name).await {
+                Ok(Some(pipeline)) => gates.update(pipeline.gates()),
+                Ok(None) => {}
+                Err(failure) => cx.warn(format!(
+                    "Could not check which stages need approval. {failure}"
+                )),
+            }
         }
         gates
     }
