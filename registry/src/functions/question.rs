@@ -15,7 +15,9 @@ use tokio::sync::Semaphore;
 
 use crate::{
     context::Context,
-    failure::{Result, clipped},
+    expanded::TOOLS,
+    failure::{Failure, Result, clipped},
+    input::Arguments,
 };
 
 /// Every request costs GoCD a password hash, so one list is fetched no wider than this.
@@ -39,15 +41,28 @@ impl Next {
             why: why.into(),
         }
     }
+
+    /// Holds it to the registry, as a call of it would be.
+    fn check(&self) -> Result<()> {
+        let tool = TOOLS.iter().find(|tool| tool.name == self.tool);
+        let tool = tool.ok_or_else(|| Failure::usage("There is no such tool."))?;
+        let arguments = self.arguments.as_object().cloned().unwrap_or_default();
+        Arguments::check(tool.all_inputs(), arguments).map(drop)
+    }
 }
 
-/// Those of the calls that this server offers to the caller, each once.
+/// Those of the calls that this server offers to the caller, each once. One that the registry would
+/// refuse is a fault of ours: it is left out, and fails any test that meets it.
 pub(crate) fn offered(cx: &Context<'_>, calls: impl IntoIterator<Item = Next>) -> Vec<Next> {
     let mut kept: Vec<Next> = Vec::new();
-    for call in calls.into_iter().filter(|call| cx.offers(&call.tool)) {
-        if !kept
-            .iter()
-            .any(|one| one.tool == call.tool && one.arguments == call.arguments)
+    for call in calls {
+        if let Err(mistake) = call.check() {
+            tracing::error!(tool = cx.tool.name, next = call.tool, "invalid suggestion");
+            debug_assert!(false, "`{}` suggests {call:?}: {mistake}", cx.tool.name);
+        } else if cx.offers(&call.tool)
+            && !kept
+                .iter()
+                .any(|one| one.tool == call.tool && one.arguments == call.arguments)
         {
             kept.push(call);
         }
@@ -151,4 +166,22 @@ pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>, most: usize)
 /// The characters that a value takes in an answer, to hold against `Context::budget`.
 pub(crate) fn json_chars(value: &impl Serialize) -> usize {
     serde_json::to_string(value).map_or(0, |json| json.chars().count())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_suggestion_is_held_to_the_registry() {
+        let mistake = |tool, arguments| Next::new(tool, arguments, "").check().unwrap_err().message;
+        assert!(mistake("wait_for", json!({ "name": "a" })).contains("no such tool"));
+        assert!(mistake("wait_for_run", json!({})).contains("`name` is required"));
+        assert!(mistake("wait_for_run", json!({ "name": "a", "run": 1 })).contains("`run` is not"));
+        assert!(
+            mistake("wait_for_run", json!({ "name": "a", "counter": 0 })).contains("at least 1")
+        );
+    }
 }
