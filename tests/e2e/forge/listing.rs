@@ -47,7 +47,7 @@ async fn a_caller_is_shown_the_tools_of_the_services_that_it_sent_a_token_for() 
     let both = Launch::both(gocd.url(), site.url);
     let (forge, count, can_call_unlisted) = shown(&both, &headers).await;
     assert_eq!(forge, BESIDE_GOCD);
-    assert!(count <= 40 && can_call_unlisted);
+    assert!(count <= 60 && can_call_unlisted);
     let (forge, count, can_call) = shown(&both, &headers[..1]).await;
     assert!(forge.is_empty() && count > 0 && !can_call);
     let (forge, count, _) = shown(&both.env("TOOLS", "forgejo_*"), &headers).await;

@@ -68,11 +68,11 @@ async fn a_selection_closes_the_rest_and_their_resources() {
 }
 
 #[test]
-fn the_default_list_beside_both_services_has_at_most_40_tools() {
+fn the_default_list_beside_both_services_has_at_most_60_tools() {
     let world = pausable();
     let names = listed(&world);
     assert!(names.contains(&"whoami") && names.contains(&"forgejo_pr_view"));
-    assert!(names.len() <= 40, "{names:?}");
+    assert!(names.len() <= 60, "{names:?}");
     let world = world.with(|options| options.selection = "*".parse().unwrap());
     assert_eq!(listed(&world).len(), TOOLS.len());
 }

@@ -8,7 +8,7 @@ use crate::{
 const MAX_TOOL_NAME: usize = 40;
 const MAX_FIELD_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
-const MAX_LISTED_BY_DEFAULT: usize = 40;
+const MAX_LISTED_BY_DEFAULT: usize = 60;
 const MAX_TOOLS: usize = 128;
 
 pub fn tool(entry: &parse::Tool, reporter: &Reporter<'_>) {

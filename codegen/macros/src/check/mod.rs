@@ -5,6 +5,7 @@ mod binding;
 mod hosts;
 mod input;
 mod output;
+mod sets;
 mod tool;
 
 use std::collections::HashMap;
@@ -42,6 +43,7 @@ pub fn registry<'a>(
         entries.shapes.iter().map(|(name, _)| name),
         problems,
     );
+    unique("set", entries.sets.iter().map(|(name, _)| name), problems);
     unique(
         "tool",
         entries.tools.iter().map(|entry| &entry.name),
@@ -68,10 +70,11 @@ pub fn registry<'a>(
     hosts::tool_count(&entries.tools, problems);
 
     let about = |kind: &str, name: &str| problems.about(format!("{kind} `{name}`"));
+    let sets = sets::Sets::check(entries, catalog, problems);
     let tools: Vec<Tool<'a>> = entries
         .tools
         .iter()
-        .filter_map(|entry| tool::tool(entry, entries, catalog, &about("tool", &entry.name)))
+        .filter_map(|entry| tool::tool(entry, entries, &sets, catalog, &about("tool", &entry.name)))
         .collect();
     for entry in &entries.resources {
         resource(entry, &tools, entries, &about("resource", &entry.name));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Argument, Request, Selected, Selection, authority, binding, hosts, input, known_input,
-    output::Selector,
+    output::Selector, sets::Sets,
 };
 use crate::{
     catalog::{Catalog, Effect, ResponseKind},
@@ -38,6 +38,7 @@ pub enum Plan<'a> {
 pub fn tool<'a>(
     entry: &'a parse::Tool,
     entries: &Entries,
+    sets: &Sets<'a>,
     catalog: &'a Catalog,
     reporter: &Reporter<'_>,
 ) -> Option<Tool<'a>> {
@@ -48,14 +49,14 @@ pub fn tool<'a>(
         Backing::Call { operation, .. } => Some(operation),
         Backing::Function(_) => None,
     };
-    let effects = call
-        .into_iter()
-        .chain(&entry.uses)
-        .map(|name| Some((name.as_str(), authority::effect(name, catalog, reporter)?)));
-    let operations: Vec<(&str, Effect)> = effects
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect::<Option<_>>()?;
+    let called =
+        call.map(|name| Some((name.as_str(), authority::effect(name, catalog, reporter)?)));
+    let mut operations = sets.expand(&entry.uses, reporter)?;
+    if let Some(called) = called {
+        let called = called?;
+        operations.retain(|operation| *operation != called);
+        operations.insert(0, called);
+    }
     let Some(&(strongest, effect)) = operations.iter().max_by_key(|(_, effect)| *effect) else {
         reporter.report(
             &entry.name.place,

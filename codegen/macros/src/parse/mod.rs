@@ -7,7 +7,7 @@ mod tool;
 
 use toml::de::DeTable;
 
-use self::table::{Content, Table};
+use self::table::{Content, Table, read};
 pub use self::{
     input::{Base, Constraints, Input, Type},
     output::{Field, Fields, Source},
@@ -19,6 +19,8 @@ use crate::problems::{At, Place, Problems};
 pub struct Entries {
     pub types: Vec<Type>,
     pub shapes: Vec<(At<String>, Vec<Field>)>,
+    /// Named sets of operations.
+    pub sets: Vec<(At<String>, Vec<At<String>>)>,
     pub tools: Vec<Tool>,
     /// Tools too broken to check further, so that a mention of one is no second mistake.
     pub broken_tools: Vec<String>,
@@ -67,6 +69,10 @@ pub fn entries(problems: &Problems) -> Entries {
             &reporter,
         );
         let group: Option<String> = root.optional("group");
+        for (name, node) in root.named("operations") {
+            let members = read(&node, &name, &reporter).unwrap_or_default();
+            entries.sets.push((name, members));
+        }
         for section in ["type", "shape", "tool", "resource", "prompt"] {
             for (name, node) in root.named(section) {
                 let reporter = problems.about(format!("{section} `{}`", name.value));
