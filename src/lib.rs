@@ -25,6 +25,7 @@ mod error;
 mod etag;
 mod generated;
 pub mod lenient;
+mod narrow;
 mod operation;
 mod paging;
 pub mod redact;
@@ -42,6 +43,7 @@ pub use etag::clean_etag;
 #[doc(no_inline)]
 pub use futures_util::TryStreamExt;
 pub use generated::Sending;
+pub use narrow::Narrow;
 pub use operation::{Effect, Operation, Paging, Service};
 pub use paging::{Items, after_cursor};
 pub use reply::{ByteStream, Reply, Siphon};

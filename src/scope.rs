@@ -16,6 +16,7 @@ pub struct Scope {
     write_claimed: AtomicBool,
     write_sent: AtomicBool,
     withheld: OnceLock<PlannedRequest>,
+    unlisted: OnceLock<&'static Operation>,
 }
 
 /// The write that a dry run did not send. Its body may hold secrets.
@@ -40,6 +41,7 @@ impl Scope {
             write_claimed: AtomicBool::new(false),
             write_sent: AtomicBool::new(false),
             withheld: OnceLock::new(),
+            unlisted: OnceLock::new(),
         }
     }
 
@@ -51,6 +53,11 @@ impl Scope {
     /// The write that this dry run reached, if any.
     pub fn withheld(&self) -> Option<PlannedRequest> {
         self.withheld.get().cloned()
+    }
+
+    /// The first operation that was refused for not being allowed, even if its error was ignored.
+    pub fn unlisted(&self) -> Option<&'static Operation> {
+        self.unlisted.get().copied()
     }
 
     /// Whether a write may have reached a server, whatever the answer was.
@@ -68,6 +75,7 @@ impl Scope {
         };
         let name = Some((operation.service.key(), operation.id));
         if !self.allowed.iter().any(|each| each.split_once('.') == name) {
+            self.unlisted.get_or_init(|| operation);
             return refuse(
                 ErrorKind::OutOfScope,
                 "it is not among the operations that this call may use",

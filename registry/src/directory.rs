@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use forgeline_macros::field;
 use forgeline_sdk::{ErrorKind, Scope, gocd};
 use serde_json::Value;
 
@@ -92,7 +93,7 @@ pub(crate) async fn missing_on_forge(
         }),
         Ok(reply) => {
             let issue: Value = reply.json().await.ok()?;
-            (wants_pull && issue["pull_request"].is_null())
+            (wants_pull && field!(issue, forgejo::Issue.pull_request).is_null())
                 .then(|| format!("{repository}#{number} is an issue, not a pull request."))
         }
     }

@@ -147,6 +147,21 @@
   replace:
     schema: {$ref: "#/components/schemas/Contents"}
 
+- why: A search for refs has two kinds of answer.
+  at: components.schemas
+  add:
+    References:
+      description: The refs that begin with a name. An only match of the whole name comes by itself.
+      oneOf:
+        - {type: array, items: {$ref: "#/components/schemas/Reference"}}
+        - $ref: "#/components/schemas/Reference"
+
+- why: An only match of the whole name is answered with an object, where the document promises a list.
+  operations: [repo_list_git_refs]
+  at: responses.200.content.application/json
+  replace:
+    schema: {$ref: "#/components/schemas/References"}
+
 - why: These drop items after paging, and have no total. The timeline's X-Total-Count is the size of the page.
   operations: [issue_get_comments_and_timeline, issue_list_blocks]
   at: x-paging

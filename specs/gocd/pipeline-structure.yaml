@@ -66,7 +66,7 @@ components:
         pipelines: {type: array, items: {$ref: '#/components/schemas/PipelineOutline'}}
     PipelineOutline:
       type: object
-      required: [name, stages]
+      required: [name, dependant_pipelines, stages]
       properties:
         name: {type: string}
         origin: {$ref: '#/components/schemas/Origin'}

@@ -19,7 +19,7 @@ pub use siphon::Siphon;
 pub use stream::ByteStream;
 
 use crate::runtime::{Call, Expect};
-use crate::{Error, ErrorKind, clean_etag};
+use crate::{Error, ErrorKind, Narrow, clean_etag};
 
 /// A reply with a 2xx status. Its body is decoded only when asked for.
 ///
@@ -92,6 +92,11 @@ impl<T> Reply<T> {
         let body = self.received.whole().await?;
         decode(self.received.json_in(&body))
             .map_err(|problem| self.received.undecodable(&body, &problem))
+    }
+
+    /// As [`Self::narrow`], for a type that the build has checked against this reply's schema.
+    pub async fn read<N: Narrow<T> + DeserializeOwned>(self) -> Result<N, Error> {
+        self.narrow().await
     }
 
     /// The body as it was sent, untyped. Where a body is not due and there is none, it is `null`.

@@ -1,10 +1,12 @@
-//! Expands forgeline's TOML registry into tools: parse, then check, then emit.
+//! Expands forgeline's TOML registry into tools: parse, then check, then emit. Also holds the
+//! Rust behind the tools to the specs.
 
 mod catalog;
 mod check;
 mod emit;
 mod parse;
 mod problems;
+mod wire;
 
 use std::path::{Path, PathBuf};
 
@@ -26,6 +28,37 @@ pub fn registry(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn examples(input: TokenStream) -> TokenStream {
     expand(input, emit::examples)
+}
+
+/// Checks a reply type's names and types against the spec, so that `Reply::read` takes it.
+///
+/// `#[narrow(gocd::Agent)]` names the generated types that it reads a part of. On a field,
+/// `#[narrow(only(Issue))]` names those that have it, and `#[narrow(wire = String)]` says what its
+/// `deserialize_with` reads.
+#[proc_macro_derive(Narrow, attributes(narrow))]
+pub fn narrow(input: TokenStream) -> TokenStream {
+    or_errors(syn::parse(input).and_then(|input| wire::narrow::expand(&input)))
+}
+
+/// Reads from a `serde_json::Value`, by a path that is checked against the spec.
+///
+/// `field!(config, gocd::PipelineConfig.origin.id)` is a `&Value`. With `as str`, `as bool` or
+/// `as i64` after the path it is an `Option`, and with `as list` a slice.
+#[proc_macro]
+pub fn field(input: TokenStream) -> TokenStream {
+    or_errors(wire::path::field.parse(input))
+}
+
+/// The last key of a path as [`field!`] takes it, for writing to a document.
+#[proc_macro]
+pub fn key(input: TokenStream) -> TokenStream {
+    or_errors(wire::path::key.parse(input))
+}
+
+fn or_errors(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    expansion
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 fn expand(input: TokenStream, emit: fn(&Registry<'_>) -> proc_macro2::TokenStream) -> TokenStream {

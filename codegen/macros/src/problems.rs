@@ -150,23 +150,28 @@ impl Reporter<'_> {
         name: &str,
         known: impl IntoIterator<Item = S>,
     ) {
-        let known: Vec<String> = known
-            .into_iter()
-            .map(|name| name.as_ref().to_owned())
-            .collect();
-        let likeness = |other: &String| {
-            strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase())
-        };
-        let nearest = known
-            .iter()
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let fix = match nearest {
-            None => "remove it: there is none to choose from here".to_owned(),
-            Some(nearest) if likeness(nearest) >= 0.6 || known.len() > 40 => {
-                format!("did you mean `{nearest}`?")
-            }
-            Some(_) => format!("use one of `{}`", known.join("`, `")),
-        };
+        let fix = suggestion(name, known);
         self.report(place, format!("unknown {kind} `{name}`"), fix);
+    }
+}
+
+/// What to write in place of `name`, which is none of `known`.
+pub fn suggestion<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
+    let known: Vec<String> = known
+        .into_iter()
+        .map(|name| name.as_ref().to_owned())
+        .collect();
+    let likeness = |other: &String| {
+        strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase())
+    };
+    let nearest = known
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    match nearest {
+        None => "remove it: there is none to choose from here".to_owned(),
+        Some(nearest) if likeness(nearest) >= 0.6 || known.len() > 40 => {
+            format!("did you mean `{nearest}`?")
+        }
+        Some(_) => format!("use one of `{}`", known.join("`, `")),
     }
 }

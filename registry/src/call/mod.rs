@@ -143,6 +143,14 @@ impl Registry {
             }
             result => result,
         };
+        // A function may have passed the refusal off as a gap in its answer.
+        if let Some(operation) = cx.scope.unlisted() {
+            let name = cx.tool.name;
+            let message = format!(
+                "`{name}` failed on a fault in forgeline; please report it. Its `uses` lacks `{operation}`."
+            );
+            return Err(Failure::new(FailureKind::Internal, message));
+        }
         let mut notes = cx.take_notes();
         let answer = if cx.is_dry_run() {
             dry_run::answer(cx, result, &mut notes)?

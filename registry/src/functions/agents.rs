@@ -1,6 +1,7 @@
 //! Changing an agent. GoCD replaces its lists whole, and passes over keys that it does not know.
 
-use forgeline_sdk::gocd::types::Agent;
+use forgeline_macros::key;
+use forgeline_sdk::gocd::types::{Agent, AgentUpdate};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -12,10 +13,10 @@ use crate::{
 };
 
 const KEYS: [&str; 4] = [
-    "hostname",
-    "agent_config_state",
-    "resources",
-    "environments",
+    key!(gocd::AgentUpdate.hostname),
+    key!(gocd::AgentUpdate.agent_config_state),
+    key!(gocd::AgentUpdate.resources),
+    key!(gocd::AgentUpdate.environments),
 ];
 
 #[derive(Serialize, JsonSchema)]
@@ -98,11 +99,12 @@ impl Settings {
     }
 
     fn as_patch(&self) -> Value {
-        json!({
-            "hostname": self.hostname,
-            "agent_config_state": self.config_state,
-            "resources": self.resources,
-            "environments": self.environments,
+        json!(AgentUpdate {
+            hostname: Some(self.hostname.clone()),
+            agent_config_state: Some(self.config_state.as_str().into()),
+            resources: Some(self.resources.clone()),
+            environments: Some(self.environments.clone()),
+            ..Default::default()
         })
     }
 

@@ -1,5 +1,6 @@
 //! What a job has stored: a folder's listing, or a file's text.
 
+use forgeline_macros::Narrow;
 use forgeline_sdk::{gocd::types::ArtifactEntryType, lenient::null_as_default};
 use http::header::CONTENT_LENGTH;
 use schemars::JsonSchema;
@@ -47,7 +48,8 @@ struct Entry {
     files: Option<usize>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::ArtifactEntry)]
 struct Node {
     name: String,
     #[serde(rename = "type")]
@@ -86,7 +88,7 @@ pub(crate) async fn get(cx: &Context<'_>, given: GetArtifact) -> Result<Artifact
     let job = Job::find(cx, &at).await?;
     // Listed first, since GoCD answers for a missing `reports.json` with a listing of the folder `reports`.
     let tree: Vec<Node> = match of_job!(cx.gocd()?.list_artifacts(), job).send().await {
-        Ok(reply) => reply.narrow().await?,
+        Ok(reply) => reply.read().await?,
         Err(error) => return Err(job.explain(cx, "artifacts", error.into()).await),
     };
     let Some(folder) = folder_at(&tree, &path, &job)? else {

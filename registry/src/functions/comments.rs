@@ -1,8 +1,9 @@
 //! A run has room for one comment, so the old one is read first and handed back.
 
+use forgeline_sdk::gocd::types::CommentRequest;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::run::{self, LEAST_PAGE};
 use crate::{
@@ -52,11 +53,14 @@ pub(crate) async fn set(cx: &Context<'_>, given: CommentOnPipeline) -> Result<Co
     cx.preview(&as_lines(replaced.as_ref()), &as_lines(Some(&comment)));
     let request = cx
         .gocd()?
-        .comment_on_pipeline_raw()
+        .comment_on_pipeline()
         .pipeline_name(name)
         .pipeline_counter(counter);
     request
-        .body(json!({ "comment": comment }))
+        .body(CommentRequest {
+            comment: comment.clone(),
+            ..Default::default()
+        })
         .send()
         .await?
         .decode()

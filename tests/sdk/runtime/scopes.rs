@@ -20,12 +20,15 @@ const ALLOWED: &[&str] = &[
 #[tokio::test]
 async fn an_unlisted_operation_is_not_sent_even_if_the_other_service_lists_its_name() {
     let (replay, gocd) = gocd_answering(Reply::text(200, STATUS));
-    let gocd = gocd.scoped(Arc::new(Scope::new(ALLOWED, false)));
+    let scope = Arc::new(Scope::new(ALLOWED, false));
+    let gocd = gocd.scoped(scope.clone());
+    assert_eq!(scope.unlisted(), None);
     assert_eq!(
         gocd.get_version().send().await.unwrap_err().kind(),
         ErrorKind::OutOfScope
     );
     assert!(replay.requests().is_empty());
+    assert_eq!(scope.unlisted().unwrap().to_string(), "gocd.get_version");
 }
 
 #[tokio::test]

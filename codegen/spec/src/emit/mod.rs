@@ -31,6 +31,7 @@ pub(crate) fn client(spec: &Spec, operations: &[Operation]) -> Result<String, Er
         document,
         calls,
         choices,
+        ..
     } = lower(spec, operations);
     let mut stock = run_progenitor(document).map_err(|cause| failed(&cause))?;
     KeepOffsets.visit_file_mut(&mut stock);
@@ -48,9 +49,15 @@ pub(crate) fn client(spec: &Spec, operations: &[Operation]) -> Result<String, Er
                 .filter(|attribute| attribute.path().is_ident("doc"))
                 .collect();
             let docs = quote!(#(#docs)*);
-            Some(match choices.get(&name.to_string()) {
+            let definition = match choices.get(&name.to_string()) {
                 Some(choice) => choices::emit(name, &docs, fields, choice),
                 None => objects::emit(name, &docs, fields),
+            };
+            Some(quote! {
+                #definition
+
+                #[diagnostic::do_not_recommend]
+                impl crate::Narrow<#name> for #name {}
             })
         });
     let types: Vec<_> = types.collect();

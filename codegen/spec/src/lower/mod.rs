@@ -7,7 +7,7 @@
 mod schemas;
 mod unions;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
@@ -23,6 +23,8 @@ pub(crate) struct Lowered<'a> {
     pub(crate) calls: Vec<Call<'a>>,
     /// By type name.
     pub(crate) choices: HashMap<String, Choice>,
+    /// The type and the key of each field that the spec declares nullable.
+    pub(crate) nullable: HashSet<(String, String)>,
 }
 
 /// One method of the client: an operation, or its raw twin.
@@ -79,6 +81,7 @@ pub(crate) fn lower<'a>(spec: &'a Spec, operations: &'a [Operation]) -> Lowered<
             });
         }
     }
+    let nullable = std::mem::take(&mut schemas.nullable);
     let (mut definitions, choices) = schemas.finish();
     definitions.insert(UPLOAD.to_owned(), json!({ "type": "string" }));
     let document = json!({
@@ -91,6 +94,7 @@ pub(crate) fn lower<'a>(spec: &'a Spec, operations: &'a [Operation]) -> Lowered<
         document,
         calls,
         choices,
+        nullable,
     }
 }
 

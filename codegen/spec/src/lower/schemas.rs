@@ -2,7 +2,7 @@
 //! that a list is a `Vec` and not a wrapper around one. Constraints and defaults are dropped:
 //! they are the server's business.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
@@ -28,6 +28,7 @@ pub(super) struct Schemas<'a> {
     lowered: HashMap<*const Value, Value>,
     definitions: Map<String, Value>,
     choices: HashMap<String, Choice>,
+    pub(super) nullable: HashSet<(String, String)>,
 }
 
 impl<'a> Schemas<'a> {
@@ -43,6 +44,7 @@ impl<'a> Schemas<'a> {
             lowered: HashMap::new(),
             definitions: Map::new(),
             choices: HashMap::new(),
+            nullable: HashSet::new(),
         }
     }
 
@@ -155,6 +157,10 @@ impl<'a> Schemas<'a> {
             let is_collection = field["type"] == "array" || field["type"] == "object";
             let is_nullable = property.schema["nullable"] == true
                 || self.spec.unwrap_schema(property.schema)["nullable"] == true;
+            if is_nullable {
+                self.nullable
+                    .insert((name.to_owned(), property.name.to_owned()));
+            }
             if property.required && (is_collection || !is_nullable) {
                 required.push(property.name);
             } else if is_collection && usage == Usage::Request {

@@ -1,5 +1,6 @@
 //! Commits and pull requests, decoded narrowly.
 
+use forgeline_macros::Narrow;
 use forgeline_sdk::{ErrorKind, lenient::null_as_default};
 use serde::Deserialize;
 
@@ -9,7 +10,8 @@ use crate::{failure::Result, input::Repository};
 const PAGE: i64 = 50;
 const MOST_PAGES: i64 = 6;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(forgejo::Commit)]
 pub(crate) struct Commit {
     pub sha: String,
     pub html_url: Option<String>,
@@ -22,35 +24,41 @@ pub(crate) struct Commit {
     pub files: Vec<File>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(forgejo::RepoCommit)]
 pub(crate) struct GitCommit {
     pub message: String,
     pub author: Signature,
     pub committer: Signature,
 }
 
-#[derive(Clone, PartialEq, Deserialize)]
+#[derive(Clone, PartialEq, Deserialize, Narrow)]
+#[narrow(forgejo::CommitUser)]
 pub(crate) struct Signature {
     pub name: String,
     pub date: String,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(forgejo::CommitMeta)]
 pub(crate) struct Parent {
     pub sha: String,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(forgejo::CommitAffectedFiles)]
 pub(crate) struct File {
     pub filename: String,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(forgejo::User)]
 pub(crate) struct User {
     pub login: String,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(forgejo::PullRequest)]
 pub(crate) struct Pull {
     pub number: i64,
     pub title: String,
@@ -67,7 +75,8 @@ pub(crate) struct Pull {
     pub head: Branch,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(forgejo::PrBranchInfo)]
 pub(crate) struct Branch {
     pub label: String,
     pub sha: String,
@@ -116,7 +125,7 @@ impl Repo<'_> {
             .stat(false)
             .verification(false)
             .files(false);
-        Ok(request.send().await?.narrow().await?)
+        Ok(request.send().await?.read().await?)
     }
 
     /// What `head` has and `base` lacks.
@@ -162,7 +171,7 @@ impl Repo<'_> {
             .limit(limit);
         let reply = request.send().await?;
         let total = reply.total_count().and_then(|total| total.try_into().ok());
-        Ok((reply.narrow().await?, total))
+        Ok((reply.read().await?, total))
     }
 
     pub async fn pull(self, number: i64) -> Result<Pull> {
@@ -171,7 +180,7 @@ impl Repo<'_> {
             .owner(&self.name.owner)
             .repo(&self.name.name)
             .index(number);
-        Ok(request.send().await?.narrow().await?)
+        Ok(request.send().await?.read().await?)
     }
 
     /// The forge knows a pull request only by the last commit that merging it made.
@@ -183,7 +192,7 @@ impl Repo<'_> {
             .sha(sha);
         match request.send().await {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            reply => Ok(Some(reply?.narrow().await?)),
+            reply => Ok(Some(reply?.read().await?)),
         }
     }
 
@@ -198,7 +207,7 @@ impl Repo<'_> {
             .files(false)
             .page(1)
             .limit(PAGE);
-        Ok(request.send().await?.narrow().await?)
+        Ok(request.send().await?.read().await?)
     }
 
     pub async fn newest_pulls(self) -> Result<Vec<Pull>> {
@@ -209,6 +218,6 @@ impl Repo<'_> {
             .state("all")
             .page(1)
             .limit(PAGE);
-        Ok(request.send().await?.narrow().await?)
+        Ok(request.send().await?.read().await?)
     }
 }

@@ -1,5 +1,6 @@
 //! What a run was built from, and what GoCD itself knows of a material.
 
+use forgeline_macros::Narrow;
 use forgeline_sdk::{
     after_cursor,
     gocd::types::{MaterialRevision, Modification, PipelineInstance},
@@ -114,7 +115,8 @@ impl Input {
 }
 
 /// A commit as GoCD saw it when it polled: without parents or files.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(gocd::MaterialCommit)]
 pub(crate) struct Polled {
     pub revision: String,
     pub username: Option<String>,
@@ -129,11 +131,12 @@ pub(crate) async fn polled(
     fingerprint: &str,
     is_enough: &(dyn Fn(&[Polled]) -> bool + Sync),
 ) -> Result<Vec<Polled>> {
-    #[derive(Deserialize)]
+    #[derive(Deserialize, Narrow)]
+    #[narrow(gocd::MaterialCommitPage)]
     struct Page {
         modifications: Vec<Polled>,
         #[serde(default, rename = "_links")]
-        links: serde_json::Value,
+        links: forgeline_sdk::gocd::types::Links,
     }
 
     let (mut commits, mut after) = (Vec::new(), None);
@@ -145,9 +148,9 @@ pub(crate) async fn polled(
         if let Some(after) = after {
             request = request.after(after);
         }
-        let page: Page = request.send().await?.narrow().await?;
+        let page: Page = request.send().await?.read().await?;
         commits.extend(page.modifications);
-        after = page.links["next"]["href"].as_str().and_then(after_cursor);
+        after = page.links.next.and_then(|next| after_cursor(&next.href));
         if after.is_none() || is_enough(&commits) {
             break;
         }
@@ -164,28 +167,32 @@ pub(crate) struct Checkout {
 
 /// The ways in which the pipelines that the caller can see check a repository out.
 pub(crate) async fn checkouts(reads: &Reads<'_>, repository: &Repository) -> Result<Vec<Checkout>> {
-    #[derive(Deserialize)]
+    #[derive(Deserialize, Narrow)]
+    #[narrow(gocd::MaterialStatusList)]
     struct Materials {
         materials: Vec<Material>,
     }
-    #[derive(Deserialize)]
+    #[derive(Deserialize, Narrow)]
+    #[narrow(gocd::MaterialStatus)]
     struct Material {
         config: Config,
     }
-    #[derive(Deserialize)]
+    #[derive(Deserialize, Narrow)]
+    #[narrow(gocd::MaterialSummary)]
     struct Config {
         r#type: String,
         fingerprint: String,
         attributes: Attributes,
     }
-    #[derive(Deserialize)]
+    #[derive(Deserialize, Narrow)]
+    #[narrow(gocd::MaterialDetails)]
     struct Attributes {
         url: Option<String>,
         branch: Option<String>,
     }
 
     let request = reads.cx.gocd()?.list_material_statuses();
-    let all: Materials = request.send().await?.narrow().await?;
+    let all: Materials = request.send().await?.read().await?;
     let mut found = Vec::new();
     for Material { config } in all.materials {
         if config.r#type == "plugin" {
@@ -231,7 +238,8 @@ pub(crate) async fn checkouts(reads: &Reads<'_>, repository: &Repository) -> Res
 }
 
 async fn usages(reads: &Reads<'_>, fingerprint: &str) -> Result<Vec<String>, Failure> {
-    #[derive(Deserialize)]
+    #[derive(Deserialize, Narrow)]
+    #[narrow(gocd::MaterialUsages)]
     struct Usages {
         usages: Vec<String>,
     }
@@ -239,5 +247,5 @@ async fn usages(reads: &Reads<'_>, fingerprint: &str) -> Result<Vec<String>, Fai
     let _turn = reads.gocd_turn().await;
     let request = reads.cx.gocd()?.get_material_usages();
     let reply = request.fingerprint(fingerprint).send().await?;
-    Ok(reply.narrow::<Usages>().await?.usages)
+    Ok(reply.read::<Usages>().await?.usages)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use forgeline_sdk::{ErrorKind, redact::url_passwords};
+use forgeline_sdk::{ErrorKind, forgejo::types::CreateIssueCommentOption, redact::url_passwords};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -52,7 +52,7 @@ async fn all(cx: &Context<'_>, name: &Repository, number: i64) -> Result<Vec<wir
             lookup::issue(cx, name, number).await?;
             Err(error.into())
         }
-        reply => Ok(reply?.narrow().await?),
+        reply => Ok(reply?.read().await?),
     }
 }
 
@@ -134,9 +134,13 @@ pub(crate) async fn post(cx: &Context<'_>, given: ForgejoIssueComment) -> Result
     if let Some(found) = foresight::repository(cx, name).await? {
         foresight::refuse_archived(cx, &found)?;
     }
-    let request = in_repository!(cx, name, issue_create_comment_raw).index(number);
-    let reply = request.body(json!({ "body": given.body })).send().await?;
-    let comment: wire::Comment = reply.narrow().await?;
+    let request = in_repository!(cx, name, issue_create_comment).index(number);
+    let body = CreateIssueCommentOption {
+        body: given.body.clone(),
+        ..Default::default()
+    };
+    let reply = request.body(body).send().await?;
+    let comment: wire::Comment = reply.read().await?;
     Ok(Posted {
         ok: true,
         posted: true,

@@ -1,13 +1,14 @@
 //! Committing one text file, never over content that the caller has not read.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use forgeline_macros::Narrow;
+use forgeline_sdk::forgejo::types::{CreateFileOptions, UpdateFileOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::{
     contents::{self, Decoded},
-    foresight, lookup, wire, without_nulls,
+    foresight, lookup, wire,
 };
 use crate::{
     context::Context,
@@ -31,7 +32,8 @@ pub(crate) struct Written {
     detail: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::FileResponse)]
 struct Committed {
     content: wire::Entry,
     commit: wire::Sha,
@@ -80,19 +82,35 @@ pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<W
     check_sha(cx, &given, &start, current.as_ref())?;
     check_content(cx, &given, before.map(Decoded::from))?;
 
-    let body = without_nulls(json!({
-        "content": STANDARD.encode(&given.content), "message": given.message, "sha": given.sha,
-        "branch": start.branch, "new_branch": is_new_branch.then_some(branch),
-    }));
-    let (verb, sent) = if given.sha.is_some() {
-        let request = in_repository!(cx, name, repo_update_file_raw).filepath(path);
+    let (content, message) = (STANDARD.encode(&given.content), Some(given.message.clone()));
+    let (from, new_branch) = (
+        Some(start.branch.clone()),
+        is_new_branch.then(|| branch.to_owned()),
+    );
+    let (verb, sent) = if let Some(sha) = given.sha.clone() {
+        let body = UpdateFileOptions {
+            content,
+            message,
+            sha,
+            branch: from,
+            new_branch,
+            ..Default::default()
+        };
+        let request = in_repository!(cx, name, repo_update_file).filepath(path);
         ("Replaced", request.body(body).send().await)
     } else {
-        let request = in_repository!(cx, name, repo_create_file_raw).filepath(path);
+        let body = CreateFileOptions {
+            content,
+            message,
+            branch: from,
+            new_branch,
+            ..Default::default()
+        };
+        let request = in_repository!(cx, name, repo_create_file).filepath(path);
         ("Created", request.body(body).send().await)
     };
     let reply = sent.map_err(|error| foresight::with_rule(error, start.rule.as_deref()))?;
-    let saved: Committed = reply.narrow().await?;
+    let saved: Committed = reply.read().await?;
     let file = &saved.content;
     if file.path != *path {
         cx.warn(format!("Forgejo saved the file as `{}`.", file.path));

@@ -1,6 +1,9 @@
 //! Changing an issue or pull request. Its labels have operations of their own.
 
-use forgeline_sdk::ErrorKind;
+use forgeline_sdk::{
+    ErrorKind,
+    forgejo::types::{EditIssueOption, IssueLabelsOption},
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -58,9 +61,9 @@ pub(crate) async fn edit(cx: &Context<'_>, given: ForgejoIssueEdit) -> Result<Sa
         milestone: milestone.or(clears_milestone.then_some(NO_MILESTONE)),
     };
     foresee(cx, &wanted, &before, repository).await?;
-    let request = in_repository!(cx, repository, issue_edit_issue_raw).index(number);
-    let failure = match request.body(wanted.request_body()).send().await {
-        Ok(reply) => return Ok(saved(cx, &wanted, reply.narrow().await?)),
+    let request = in_repository!(cx, repository, issue_edit_issue).index(number);
+    let failure = match request.body(edit_of(&wanted)).send().await {
+        Ok(reply) => return Ok(saved(cx, &wanted, reply.read().await?)),
         Err(error) => foresight::with_rule(error, Some(WHO_EDITS)),
     };
     // The fields are saved one by one, so a failure can leave some of them changed.
@@ -79,6 +82,17 @@ pub(crate) async fn edit(cx: &Context<'_>, given: ForgejoIssueEdit) -> Result<Sa
         }
         Err(_) => failure.and("It could not be read again, and may be changed in part."),
     })
+}
+
+fn edit_of(wanted: &Wanted) -> EditIssueOption {
+    EditIssueOption {
+        title: wanted.title.clone(),
+        body: wanted.body.clone(),
+        state: wanted.state.clone(),
+        assignees: wanted.assignees.clone(),
+        milestone: wanted.milestone,
+        ..Default::default()
+    }
 }
 
 fn saved(cx: &Context<'_>, wanted: &Wanted, issue: wire::Issue) -> Saved {
@@ -104,7 +118,7 @@ async fn foresee(
     repository: &Repository,
 ) -> Result<()> {
     let (was, mut will_be) = (fields(before), fields(before));
-    if let (Value::Object(all), Value::Object(changed)) = (&mut will_be, wanted.request_body()) {
+    if let (Value::Object(all), Value::Object(changed)) = (&mut will_be, json!(edit_of(wanted))) {
         all.extend(changed);
     }
     cx.preview(&was, &will_be);
@@ -161,15 +175,18 @@ async fn relabel(
         labels: Some(if only_adds { added } else { all }),
         ..Wanted::default()
     };
-    let body = wanted.request_body();
+    let body = IssueLabelsOption {
+        labels: (wanted.label_ids()).map(|ids| ids.into_iter().map(Value::from).collect()),
+        ..Default::default()
+    };
     let sent = if only_adds {
-        let request = in_repository!(cx, repository, issue_add_label_raw).index(given.number);
+        let request = in_repository!(cx, repository, issue_add_label).index(given.number);
         request.body(body).send().await
     } else {
-        let request = in_repository!(cx, repository, issue_replace_labels_raw).index(given.number);
+        let request = in_repository!(cx, repository, issue_replace_labels).index(given.number);
         request.body(body).send().await
     };
     let reply = sent.map_err(|error| foresight::with_rule(error, Some(WHO_LABELS)))?;
-    issue.labels = reply.narrow().await?;
+    issue.labels = reply.read().await?;
     Ok(saved(cx, &wanted, issue))
 }

@@ -1,5 +1,6 @@
 //! Listing and opening issues.
 
+use forgeline_sdk::forgejo::types::CreateIssueOption;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -123,7 +124,7 @@ pub(crate) async fn create(cx: &Context<'_>, given: ForgejoIssueCreate) -> Resul
     let repository = &given.repository;
     let resolve = Resolver { cx, repository };
     let wanted = Wanted {
-        title: Some(given.title),
+        title: Some(given.title.clone()),
         body: given.body,
         state: None,
         labels: resolve.labels(given.labels).await?,
@@ -142,9 +143,17 @@ pub(crate) async fn create(cx: &Context<'_>, given: ForgejoIssueCreate) -> Resul
             wanted.foresee_drops(cx, &found);
         }
     }
-    let request = in_repository!(cx, repository, issue_create_issue_raw);
-    let reply = request.body(wanted.request_body()).send().await?;
-    let issue: wire::Issue = reply.narrow().await?;
+    let body = CreateIssueOption {
+        title: given.title,
+        body: wanted.body.clone(),
+        labels: wanted.label_ids(),
+        assignees: wanted.assignees.clone(),
+        milestone: wanted.milestone,
+        ..Default::default()
+    };
+    let request = in_repository!(cx, repository, issue_create_issue);
+    let reply = request.body(body).send().await?;
+    let issue: wire::Issue = reply.read().await?;
     wanted.report(cx, &issue);
     Ok(issue.into())
 }

@@ -1,45 +1,53 @@
 //! The page of a Forgejo list that a call's cursor names.
 
-use forgeline_sdk::{Error, Reply, forgejo::types::SearchResults, lenient::null_as_default};
+use forgeline_macros::Narrow;
+use forgeline_sdk::{
+    Error, Narrow, Reply, forgejo::types::SearchResults, lenient::null_as_default,
+};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use super::wire;
 use crate::{context::Context, failure::Result, paging};
 
 const SCAN_PAGE_SIZE: u32 = 50;
 const MOST_PAGES_SCANNED: u32 = 10;
 
-/// A reply that holds a list.
-pub(super) trait Listing {
-    const IS_WRAPPED: bool = false;
+/// An item of the list that the reply `R` holds.
+pub(super) trait Listed<R>: Sized {
+    type Page: Narrow<R> + DeserializeOwned + Into<Vec<Self>>;
 }
 
-impl<T> Listing for Vec<T> {}
-
-impl Listing for SearchResults {
-    const IS_WRAPPED: bool = true;
+impl<Spec, T: Narrow<Spec> + DeserializeOwned> Listed<Vec<Spec>> for T {
+    type Page = Vec<T>;
 }
 
-#[derive(Deserialize)]
-#[serde(bound = "T: DeserializeOwned")]
-struct Wrapped<T> {
+impl Listed<SearchResults> for wire::Repository {
+    type Page = Found;
+}
+
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::SearchResults)]
+pub(super) struct Found {
     #[serde(deserialize_with = "null_as_default")]
-    data: Vec<T>,
+    data: Vec<wire::Repository>,
 }
 
-async fn read<T: DeserializeOwned, R: Listing>(
+impl From<Found> for Vec<wire::Repository> {
+    fn from(found: Found) -> Self {
+        found.data
+    }
+}
+
+async fn read<T: Listed<R>, R>(
     sending: impl Future<Output = Result<Reply<R>, Error>>,
 ) -> Result<(Vec<T>, Option<u64>)> {
     let reply = sending.await?;
     let total = reply.total_count();
-    let items = match R::IS_WRAPPED {
-        true => reply.narrow::<Wrapped<T>>().await?.data,
-        false => reply.narrow().await?,
-    };
-    Ok((items, total))
+    Ok((reply.read::<T::Page>().await?.into(), total))
 }
 
 /// For a list whose total can be trusted. `send` takes a page's number and size.
-pub(super) async fn paged<T: DeserializeOwned, R: Listing, F>(
+pub(super) async fn paged<T: Listed<R>, R, F>(
     cx: &Context<'_>,
     send: impl Fn(u32, u32) -> F,
 ) -> Result<Vec<T>>
@@ -62,7 +70,7 @@ struct Scan {
 }
 
 /// For a list with items that are hidden or that `keep` drops. Its total is known only at its end.
-pub(super) async fn sifted<T: DeserializeOwned, R: Listing, F>(
+pub(super) async fn sifted<T: Listed<R>, R, F>(
     cx: &Context<'_>,
     send: impl Fn(u32, u32) -> F,
     keep: impl Fn(&T) -> bool,
@@ -101,7 +109,7 @@ where
 }
 
 /// The first item that `is_it` picks, among the newest.
-pub(super) async fn first<T: DeserializeOwned, R: Listing, F>(
+pub(super) async fn first<T: Listed<R>, R, F>(
     send: impl Fn(u32, u32) -> F,
     is_it: impl Fn(&T) -> bool,
 ) -> Result<Option<T>>

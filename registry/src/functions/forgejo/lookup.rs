@@ -11,7 +11,7 @@ use crate::{
 
 pub(super) async fn repository(cx: &Context<'_>, name: &Repository) -> Result<wire::Repository> {
     let reply = in_repository!(cx, name, repo_get).send().await?;
-    Ok(reply.narrow().await?)
+    Ok(reply.read().await?)
 }
 
 /// The repository, where `failure` is a 404 for something in it.
@@ -69,12 +69,12 @@ pub(super) async fn named_commit(
         let request = in_repository!(cx, name, repo_get_all_commits);
         let request = request.stat(false).verification(false).files(false);
         let reply = request.sha(reference).page(1).limit(1).send().await?;
-        let newest = reply.narrow::<Vec<wire::Commit>>().await?.pop();
+        let newest = reply.read::<Vec<wire::Commit>>().await?.pop();
         return newest.ok_or_else(|| Failure::bad_reply("it lists no commit"));
     }
     let request = in_repository!(cx, name, repo_get_single_commit);
     let request = request.stat(false).verification(false).files(false);
-    Ok(request.sha(reference).send().await?.narrow().await?)
+    Ok(request.sha(reference).send().await?.read().await?)
 }
 
 pub(super) async fn branch(
@@ -83,7 +83,7 @@ pub(super) async fn branch(
     branch: &str,
 ) -> Result<wire::Branch> {
     let request = in_repository!(cx, name, repo_get_branch).branch(branch);
-    Ok(request.send().await?.narrow().await?)
+    Ok(request.send().await?.read().await?)
 }
 
 /// A branch whose name is a folder of `branch`, or the other way round. Forgejo answers that with a 500.
@@ -96,14 +96,14 @@ pub(super) async fn clashing_branch(
     let request = in_repository!(cx, name, repo_list_git_refs).ref_(format!("heads/{top}"));
     let found = match request.send().await {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        reply => reply?.json().await?,
+        reply => reply?.read().await?,
     };
-    // A single match of the whole name comes by itself.
-    let refs = found
-        .as_array()
-        .map_or(std::slice::from_ref(&found), Vec::as_slice);
+    let refs = match found {
+        wire::References::Many(refs) => refs,
+        wire::References::One(only) => vec![only],
+    };
     let is_within = |inner: &str, outer| inner.starts_with(&format!("{outer}/"));
-    let mut others = (refs.iter()).filter_map(|it| it["ref"].as_str().map(branch_name));
+    let mut others = refs.iter().map(|it| branch_name(&it.name));
     let clash = others.find(|other| is_within(other, branch) || is_within(branch, other));
     Ok(clash.map(str::to_owned))
 }
@@ -115,12 +115,12 @@ pub(super) fn branch_name(given: &str) -> &str {
 
 pub(super) async fn issue(cx: &Context<'_>, name: &Repository, number: i64) -> Result<wire::Issue> {
     let request = in_repository!(cx, name, issue_get_issue).index(number);
-    Ok(request.send().await?.narrow().await?)
+    Ok(request.send().await?.read().await?)
 }
 
 pub(super) async fn pull(cx: &Context<'_>, name: &Repository, number: i64) -> Result<wire::Pull> {
     let request = in_repository!(cx, name, repo_get_pull_request).index(number);
-    Ok(request.send().await?.narrow().await?)
+    Ok(request.send().await?.read().await?)
 }
 
 /// The caller's login; `None` for a token without `read:user`.
@@ -128,7 +128,7 @@ pub(super) async fn own_login(cx: &Context<'_>) -> Result<Option<String>> {
     let reply = cx.forgejo()?.user_get_current().send().await;
     match reply.map_err(Failure::from) {
         Err(failure) if lacks_scope(&failure) => Ok(None),
-        reply => Ok(Some(reply?.narrow::<wire::User>().await?.login)),
+        reply => Ok(Some(reply?.read::<wire::User>().await?.login)),
     }
 }
 

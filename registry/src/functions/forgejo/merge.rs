@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use forgeline_sdk::ErrorKind;
+use forgeline_sdk::{ErrorKind, forgejo::types::MergePullRequestOption};
 use globset::Glob;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
-use super::{foresight, lookup, quoted, reviews, statuses, unless_empty, wire, without_nulls};
+use super::{foresight, lookup, quoted, reviews, statuses, unless_empty, wire};
 use crate::{
     context::Context,
     expanded::arguments::ForgejoPrMerge,
@@ -48,11 +47,15 @@ pub(crate) async fn merge(cx: &Context<'_>, given: ForgejoPrMerge) -> Result<Mer
         None => {}
     }
 
-    let body = without_nulls(json!({
-        "Do": method, "head_commit_id": given.head_sha, "delete_branch_after_merge": given.delete_branch,
-        "MergeTitleField": given.title, "MergeMessageField": given.message,
-    }));
-    let request = in_repository!(cx, name, repo_merge_pull_request_raw).index(number);
+    let body = MergePullRequestOption {
+        do_: method.as_str().into(),
+        head_commit_id: Some(given.head_sha.clone()),
+        delete_branch_after_merge: Some(given.delete_branch),
+        merge_title_field: given.title.clone(),
+        merge_message_field: given.message.clone(),
+        ..Default::default()
+    };
+    let request = in_repository!(cx, name, repo_merge_pull_request).index(number);
     let failure = match request.body(body).send().await {
         Err(error) if !cx.scope.write_sent() => return Err(error.into()),
         sent => sent.err().map(Failure::from),

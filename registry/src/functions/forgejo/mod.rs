@@ -32,19 +32,9 @@ pub(crate) mod teams;
 mod wanted;
 mod wire;
 
-use serde_json::Value;
-
 /// Forgejo writes `""` for much that is unset.
 fn unless_empty(text: impl Into<Option<String>>) -> Option<String> {
     text.into().filter(|text| !text.is_empty())
-}
-
-/// A request's body, without the fields that are unset.
-fn without_nulls(mut body: Value) -> Value {
-    if let Value::Object(fields) = &mut body {
-        fields.retain(|_, value| !value.is_null());
-    }
-    body
 }
 
 /// "`a`, `b` and `c`", for a message.

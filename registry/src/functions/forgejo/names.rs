@@ -116,7 +116,7 @@ pub(super) async fn assignees(
             cx.warn("Not checked: whether the assignees can be assigned. That takes the scope read:repository.");
             return Ok(None);
         }
-        reply => reply?.narrow().await?,
+        reply => reply?.read().await?,
     };
     let named = |user: wire::User| (user.login.clone(), user.login);
     Ok(Some(Known {

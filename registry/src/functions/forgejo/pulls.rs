@@ -1,6 +1,6 @@
 //! Listing and opening pull requests.
 
-use forgeline_sdk::ErrorKind;
+use forgeline_sdk::{ErrorKind, forgejo::types::CreatePullRequestOption};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -148,9 +148,17 @@ pub(crate) async fn create(cx: &Context<'_>, given: ForgejoPrCreate) -> Result<O
         }
     }
 
-    let mut body = wanted.request_body();
-    (body["head"], body["base"]) = (head.into(), base.into());
-    let request = in_repository!(cx, repository, repo_create_pull_request_raw);
+    let body = CreatePullRequestOption {
+        head: Some(head.to_owned()),
+        base: Some(base.to_owned()),
+        title: wanted.title.clone(),
+        body: wanted.body.clone(),
+        labels: wanted.label_ids(),
+        assignees: wanted.assignees.clone(),
+        milestone: wanted.milestone,
+        ..Default::default()
+    };
+    let request = in_repository!(cx, repository, repo_create_pull_request);
     let pull: wire::Pull = match request.body(body).send().await {
         Err(error) if error.kind() == ErrorKind::Conflict => {
             let twin = already_open(cx, repository, head, base).await;
@@ -159,7 +167,7 @@ pub(crate) async fn create(cx: &Context<'_>, given: ForgejoPrCreate) -> Result<O
         Err(error) if error.kind() == ErrorKind::Server && head.contains(':') => {
             return Err(Failure::from(error).and("It does so when the fork has no such branch."));
         }
-        reply => reply?.narrow().await?,
+        reply => reply?.read().await?,
     };
     wanted.report(cx, &pull.issue);
     if pull.merge_base.as_ref() == Some(&pull.head.sha) {

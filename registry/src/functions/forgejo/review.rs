@@ -1,11 +1,10 @@
 //! Submitting a review.
 
-use forgeline_sdk::forgejo::types::PullReview;
+use forgeline_sdk::forgejo::types::{CreatePullReviewComment, CreatePullReviewOptions};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::{diff, foresight, lookup, quoted, reviews, unless_empty, wire, without_nulls};
+use super::{diff, foresight, lookup, quoted, reviews, unless_empty, wire};
 use crate::{
     context::Context,
     expanded::arguments::{ForgejoPrReview, ReviewComment},
@@ -50,17 +49,22 @@ pub(crate) async fn submit(cx: &Context<'_>, given: ForgejoPrReview) -> Result<R
         }
     }
 
-    let placed = |comment: &ReviewComment| {
-        let position = format!("{}_position", comment.side);
-        json!({ "path": comment.path, "body": comment.body, position: comment.line })
+    let placed = |comment: &ReviewComment| CreatePullReviewComment {
+        path: Some(comment.path.clone()),
+        body: Some(comment.body.clone()),
+        old_position: (comment.side == "old").then_some(comment.line),
+        new_position: (comment.side != "old").then_some(comment.line),
+        ..Default::default()
     };
-    let placed: Vec<Value> = comments.iter().map(placed).collect();
-    let body = without_nulls(json!({
-        "event": event, "body": given.body, "commit_id": pull.head.sha,
-        "comments": Some(placed).filter(|placed| !placed.is_empty()),
-    }));
-    let request = in_repository!(cx, name, repo_create_pull_review_raw).index(given.number);
-    let review: PullReview = request.body(body).send().await?.narrow().await?;
+    let body = CreatePullReviewOptions {
+        event: Some(event.to_owned()),
+        body: given.body.clone(),
+        commit_id: Some(pull.head.sha.clone()),
+        comments: (!comments.is_empty()).then(|| comments.iter().map(placed).collect()),
+        ..Default::default()
+    };
+    let request = in_repository!(cx, name, repo_create_pull_review).index(given.number);
+    let review = request.body(body).send().await?.decode().await?;
     let (state, kept) = (reviews::state(&review), review.comments_count.unwrap_or(0));
     if state != expected {
         cx.warn(format!("Forgejo saved the review as `{state}`."));

@@ -1,6 +1,7 @@
 //! A pull request's reviews, with their comments on lines and whose verdict stands.
 
 use chrono::SecondsFormat;
+use forgeline_macros::Narrow;
 use forgeline_sdk::forgejo::types::PullReview;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -52,7 +53,8 @@ struct LineComment {
     body: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::PullReviewComment)]
 struct SentComment {
     id: i64,
     path: String,
@@ -138,7 +140,7 @@ async fn described(
     if review.comments_count > Some(0) {
         let request = in_repository!(cx, given.repository, repo_get_pull_review_comments);
         let reply = request.index(given.number).id(review.id).send().await?;
-        let mut sent: Vec<SentComment> = reply.narrow().await?;
+        let mut sent: Vec<SentComment> = reply.read().await?;
         // They come in another order each time.
         sent.sort_by_key(|one| {
             (

@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 
 use chrono::SecondsFormat;
-use forgeline_sdk::forgejo::types::CommitStatus;
+use forgeline_sdk::forgejo::types::{CommitStatus, CreateStatusOption};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
-use super::{foresight, lookup, unless_empty, without_nulls};
+use super::{foresight, lookup, unless_empty};
 use crate::{
     context::Context,
     expanded::arguments::{ForgejoCommitStatus, ForgejoCommitStatusSet},
@@ -130,13 +129,15 @@ pub(crate) async fn set(cx: &Context<'_>, given: ForgejoCommitStatusSet) -> Resu
     if settings.is_some_and(|found| found.is_read_only()) {
         cx.refuse(format!("Setting a status takes write access to `{name}`."))?;
     }
-    let body = without_nulls(json!({
-        "state": given.state, "context": given.context,
-        "description": given.description, "target_url": given.target_url,
-    }));
-    let request = in_repository!(cx, name, repo_create_status_raw).sha(&sha);
-    let status = request.body(body).send().await?.narrow();
-    let status: CommitStatus = status.await?;
+    let body = CreateStatusOption {
+        state: Some(given.state.as_str().into()),
+        context: Some(given.context),
+        description: given.description,
+        target_url: given.target_url,
+        ..Default::default()
+    };
+    let request = in_repository!(cx, name, repo_create_status).sha(&sha);
+    let status = request.body(body).send().await?.decode().await?;
     Ok(Reported {
         ok: true,
         sha,

@@ -1,10 +1,11 @@
 //! What a write asks an issue or pull request to be, and what Forgejo kept of that.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::{names, quoted, wire, without_nulls};
+use super::{names, quoted, wire};
 use crate::{context::Context, failure::Result, input::Repository};
 
 /// Forgejo's id for no milestone.
@@ -104,17 +105,9 @@ impl Resolver<'_> {
 }
 
 impl Wanted {
-    pub fn request_body(&self) -> Value {
-        let ids = |labels: &Vec<wire::Label>| {
-            let mut ids: Vec<i64> = labels.iter().map(|label| label.id).collect();
-            ids.sort_unstable();
-            ids.dedup();
-            ids
-        };
-        without_nulls(json!({
-            "title": self.title, "body": self.body, "state": self.state,
-            "labels": self.labels.as_ref().map(ids), "assignees": self.assignees, "milestone": self.milestone,
-        }))
+    pub fn label_ids(&self) -> Option<Vec<i64>> {
+        let ids: BTreeSet<i64> = self.labels.as_ref()?.iter().map(|it| it.id).collect();
+        Some(ids.into_iter().collect())
     }
 
     /// Warns a dry run of what a user without write access would lose.

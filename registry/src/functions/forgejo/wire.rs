@@ -1,16 +1,19 @@
 //! The parts of Forgejo's replies that the functions read.
 
+use forgeline_macros::Narrow;
 use forgeline_sdk::lenient::null_as_default;
 use serde::Deserialize;
 
 use super::unless_empty;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::User)]
 pub(super) struct User {
     pub login: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::Repository)]
 pub(super) struct Repository {
     pub full_name: String,
     pub description: Option<String>,
@@ -30,7 +33,8 @@ pub(super) struct Repository {
     allow_fast_forward_only_merge: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::Permission)]
 pub(super) struct Permissions {
     pub push: bool,
 }
@@ -58,7 +62,8 @@ impl Repository {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::Branch)]
 pub(super) struct Branch {
     pub commit: BranchTip,
     pub protected: bool,
@@ -70,12 +75,14 @@ pub(super) struct Branch {
     pub status_check_contexts: Vec<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::PayloadCommit)]
 pub(super) struct BranchTip {
     pub id: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::Commit)]
 pub(super) struct Commit {
     pub sha: String,
     pub created: String,
@@ -88,35 +95,41 @@ pub(super) struct Commit {
     pub files: Vec<TouchedFile>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::RepoCommit)]
 pub(super) struct GitCommit {
     pub message: String,
     pub author: Signature,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::CommitUser)]
 pub(super) struct Signature {
     pub name: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::CommitMeta, forgejo::FileCommitResponse)]
 pub(super) struct Sha {
     pub sha: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::CommitAffectedFiles)]
 pub(super) struct TouchedFile {
     pub filename: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::Contents)]
 #[serde(untagged, expecting = "a file or a directory")]
 pub(super) enum Contents {
     Directory(Vec<Entry>),
     One(Box<Entry>),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::ContentsResponse)]
 pub(super) struct Entry {
     pub path: String,
     pub sha: String,
@@ -130,7 +143,23 @@ pub(super) struct Entry {
     pub html_url: Option<String>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::References)]
+#[serde(untagged, expecting = "a ref or a list of refs")]
+pub(super) enum References {
+    Many(Vec<Reference>),
+    One(Reference),
+}
+
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::Reference)]
+pub(super) struct Reference {
+    #[serde(rename = "ref")]
+    pub name: String,
+}
+
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(forgejo::Label)]
 pub(super) struct Label {
     pub id: i64,
     pub name: String,
@@ -150,14 +179,16 @@ impl Label {
     }
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Narrow)]
+#[narrow(forgejo::Milestone)]
 pub(super) struct Milestone {
     pub id: i64,
     pub title: String,
 }
 
 /// An issue, or what a pull request has in common with one.
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::Issue, forgejo::PullRequest)]
 pub(super) struct Issue {
     pub number: i64,
     pub title: String,
@@ -176,10 +207,12 @@ pub(super) struct Issue {
     pub comments: u64,
     pub updated_at: String,
     pub html_url: String,
+    #[narrow(only(Issue))]
     pull_request: Option<PullMark>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::PullRequestMeta)]
 struct PullMark {
     merged: bool,
 }
@@ -199,10 +232,17 @@ impl Issue {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(
+    forgejo::Issue,
+    forgejo::PullRequest,
+    forgejo::Comment,
+    forgejo::PullReviewComment
+)]
 pub(super) struct Author {
     user: Option<User>,
     /// Set on what was migrated from another forge, where `user` only imported it.
+    #[narrow(only(Issue, Comment))]
     original_author: Option<String>,
 }
 
@@ -214,7 +254,8 @@ impl Author {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::PullRequest)]
 pub(super) struct Pull {
     #[serde(flatten)]
     pub issue: Issue,
@@ -229,7 +270,8 @@ pub(super) struct Pull {
     pub merge_base: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::PrBranchInfo)]
 pub(super) struct Side {
     /// The branch's name, even after it is deleted.
     pub label: String,
@@ -272,7 +314,8 @@ impl Pull {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::Comment)]
 pub(super) struct Comment {
     pub id: i64,
     pub body: String,

@@ -1,5 +1,6 @@
 //! A trigger's variables and revisions, from the names that people use to those that GoCD takes.
 
+use forgeline_macros::Narrow;
 use forgeline_sdk::gocd::types::{
     EnvironmentVariable, PinnedRevision, PipelineInstance, ScheduleRequest, TriggerMaterial,
     TriggerVariable,
@@ -203,12 +204,14 @@ fn revision_in(run: &PipelineInstance, material: &TriggerMaterial) -> Option<Str
     Some(used.modifications.first()?.revision.clone())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::MaterialCommitPage)]
 struct Modifications {
     modifications: Vec<Seen>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::MaterialCommit)]
 struct Seen {
     revision: String,
 }
@@ -250,7 +253,7 @@ async fn whole_revision(
         .fingerprint(&material.fingerprint)
         .pattern(&pattern)
         .page_size(MOST_PAGE as i64);
-    let seen: Modifications = request.send().await?.narrow().await?;
+    let seen: Modifications = request.send().await?.read().await?;
     let mut found = seen
         .modifications
         .into_iter()

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use forgeline_macros::{Narrow, key};
 use forgeline_sdk::{
     Siphon,
     gocd::types::{DashboardStageApprovalType, StageStatus},
@@ -24,13 +25,15 @@ const LOADING_WAITS: [Duration; 3] = [
     Duration::from_millis(1500),
 ];
 
-#[derive(Deserialize)]
-struct Embedded<T> {
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::Dashboard)]
+struct Embedded {
     #[serde(rename = "_embedded")]
-    inner: T,
+    inner: Dashboard,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::DashboardEmbedded)]
 pub(crate) struct Dashboard {
     #[serde(rename = "pipeline_groups")]
     pub groups: Vec<DashboardGroup>,
@@ -67,13 +70,15 @@ impl Extend<DashboardPipeline> for Sieve {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::DashboardGroup)]
 pub(crate) struct DashboardGroup {
     pub name: String,
     pub pipelines: Vec<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::DashboardPipeline)]
 pub(crate) struct DashboardPipeline {
     pub name: String,
     pub locked: bool,
@@ -89,7 +94,8 @@ pub(crate) struct DashboardPipeline {
     embedded: Runs,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::PauseInfo)]
 pub(crate) struct Pause {
     pub paused: bool,
     pub paused_by: Option<String>,
@@ -97,12 +103,14 @@ pub(crate) struct Pause {
     pub paused_at: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::DashboardPipelineEmbedded)]
 struct Runs {
     instances: Box<[DashboardRun]>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::DashboardInstance)]
 pub(crate) struct DashboardRun {
     pub counter: i64,
     pub label: Option<String>,
@@ -111,12 +119,14 @@ pub(crate) struct DashboardRun {
     embedded: Stages,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::DashboardInstanceEmbedded)]
 struct Stages {
     stages: Box<[DashboardStage]>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::DashboardStage)]
 pub(crate) struct DashboardStage {
     pub name: String,
     counter: String,
@@ -133,24 +143,28 @@ pub(crate) struct Hidden {
     pub from_config_repo: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::PipelineIndex)]
 struct Index {
     groups: Vec<IndexGroup>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::PipelineIndexGroup)]
 struct IndexGroup {
     name: String,
     pipelines: Vec<IndexEntry>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::PipelineIndexEntry)]
 struct IndexEntry {
     name: String,
     origin: Option<IndexOrigin>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::Origin)]
 struct IndexOrigin {
     /// Only a config repository has one.
     id: Option<String>,
@@ -175,7 +189,8 @@ impl Dashboard {
             kept: Vec::new(),
             passed_over: Vec::new(),
         };
-        Self::through(cx, Arc::new(Siphon::filling("pipelines", 2, empty))).await
+        let list = key!(gocd::Dashboard._embedded.pipelines);
+        Self::through(cx, Arc::new(Siphon::filling(list, 2, empty))).await
     }
 
     async fn through(
@@ -194,7 +209,7 @@ impl Dashboard {
                 None => break reply,
             }
         };
-        let rest = reply.narrow::<Embedded<Self>>().await?.inner;
+        let rest = reply.read::<Embedded>().await?.inner;
         let mut sieve = siphon.taken();
         sieve.extend(rest.pipelines);
         Ok(Self {
@@ -212,7 +227,7 @@ impl Dashboard {
                     .list_pipelines_by_group()
                     .send()
                     .await?
-                    .narrow()
+                    .read()
                     .await?,
             )
         };

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use forgeline_macros::Narrow;
 use forgeline_sdk::lenient::null_as_default;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -11,25 +12,29 @@ use crate::{
     functions::change::{Checkout, Reads},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::PipelineStructure)]
 pub(super) struct Structure {
     groups: Vec<Group>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::GroupOutline)]
 struct Group {
     pipelines: Vec<Outline>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::PipelineOutline)]
 struct Outline {
     name: String,
     environment: Option<String>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(deserialize_with = "null_as_default")]
     dependant_pipelines: Vec<Dependant>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::DownstreamPipeline)]
 struct Dependant {
     dependent_pipeline_name: String,
     depends_on_stage: String,
@@ -48,7 +53,7 @@ pub(super) struct Node {
 impl Structure {
     pub async fn read(reads: &Reads<'_>) -> Result<Self> {
         let request = reads.cx.gocd()?.get_pipeline_structure();
-        Ok(request.send().await?.narrow().await?)
+        Ok(request.send().await?.read().await?)
     }
 }
 

@@ -99,14 +99,14 @@ pub(super) async fn at(
         if let Some(commit) = commit {
             request = request.ref_(commit);
         }
-        let entries = request.send().await?.narrow().await?;
+        let entries = request.send().await?.read().await?;
         return Ok(wire::Contents::Directory(entries));
     }
     let mut request = in_repository!(cx, name, repo_get_contents).filepath(path);
     if let Some(commit) = commit {
         request = request.ref_(commit);
     }
-    Ok(request.send().await?.narrow().await?)
+    Ok(request.send().await?.read().await?)
 }
 
 /// `None` where the file is too large to come with its entry.

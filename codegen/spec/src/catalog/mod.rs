@@ -1,10 +1,13 @@
 //! The description of a client that the registry's macro checks tools against.
 
+mod types;
+
 use serde_json::{Map, Value, json};
 
-use crate::{Body, Operation, Place, Response, Spec};
+use crate::{Body, Operation, Place, Response, Spec, lower::lower};
 
 pub(crate) fn describe(spec: &Spec, operations: &[Operation]) -> Value {
+    let types = types::describe(&lower(spec, operations));
     let operations: Map<_, _> = operations
         .iter()
         .map(|operation| (operation.id.clone(), describe_operation(operation)))
@@ -13,7 +16,7 @@ pub(crate) fn describe(spec: &Spec, operations: &[Operation]) -> Value {
         .as_object()
         .cloned()
         .unwrap_or_default();
-    json!({ "operations": operations, "schemas": schemas })
+    json!({ "operations": operations, "schemas": schemas, "types": types })
 }
 
 fn describe_operation(operation: &Operation) -> Value {
