@@ -1,6 +1,6 @@
 //! Who is calling, and the clients that act for them.
 
-use forgeline_sdk::{Service, forgejo, gocd};
+use forgeline_sdk::{Service, Token, forgejo, gocd};
 
 use crate::{
     failure::{Failure, FailureKind, Result},
@@ -45,6 +45,18 @@ impl Caller {
             Service::Gocd => !matches!(self.gocd, Link::Absent),
             Service::Forgejo => !matches!(self.forgejo, Link::Absent),
         }
+    }
+
+    pub(crate) fn tokens(&self) -> impl Iterator<Item = &Token> {
+        let gocd = match &self.gocd {
+            Link::Ready(client) => client.token(),
+            _ => None,
+        };
+        let forgejo = match &self.forgejo {
+            Link::Ready(client) => client.token(),
+            _ => None,
+        };
+        gocd.into_iter().chain(forgejo)
     }
 
     pub(crate) fn gocd(&self) -> Result<&gocd::Client> {

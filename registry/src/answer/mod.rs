@@ -1,7 +1,9 @@
 //! Turns what a tool returned into what its caller gets: paged, redacted and bounded.
 
 pub(crate) mod hidden;
+pub(crate) mod mask;
 mod page;
+pub(crate) mod restore;
 pub(crate) mod secrets;
 mod shorten;
 #[cfg(test)]
@@ -9,17 +11,21 @@ mod tests;
 
 use std::{borrow::Cow, io};
 
-use forgeline_sdk::redact::url_passwords;
+use forgeline_sdk::Token;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use self::mask::{MASK, masked};
 use crate::{
+    Caller,
     context::{Context, Notes},
     failure::{Failure, Result, clipped},
     model::Size,
 };
 
 const MAX_FAILURE_BYTES: usize = 4000;
+/// Masking a shorter one would garble ordinary words.
+const MIN_TOKEN_BYTES: usize = 16;
 
 pub(crate) fn finish(cx: &Context<'_>, mut answer: Value, mut notes: Notes) -> Result<Value> {
     let whole = cx.tool.size == Size::Whole || cx.wants_whole();
@@ -33,6 +39,7 @@ pub(crate) fn finish(cx: &Context<'_>, mut answer: Value, mut notes: Notes) -> R
         .transpose()?;
     // A previewed request is shown as it would be sent.
     let keep_nulls = cx.tool.size == Size::Whole || cx.is_dry_run();
+    mask_own_tokens(cx.caller, &mut answer, cx.tool.verbatim);
     present(&mut answer, cx.tool.verbatim, keep_nulls, false);
     if let Some(page) = page {
         page.fit(cx, &mut answer, notes, whole)?;
@@ -61,10 +68,41 @@ pub(crate) fn finish(cx: &Context<'_>, mut answer: Value, mut notes: Notes) -> R
 
 pub(crate) fn finish_failure(mut failure: Failure) -> Failure {
     failure.message = clipped(
-        &hidden::marked(&url_passwords(&failure.message)),
+        &hidden::marked(&masked(&failure.message)),
         MAX_FAILURE_BYTES,
     );
     failure
+}
+
+/// GoCD's and Forgejo's tokens look like a commit's SHA, so only the caller's own can be recognised.
+pub(crate) fn mask_own_tokens(caller: &Caller, value: &mut Value, verbatim: &[&str]) {
+    match value {
+        Value::String(text) => {
+            for token in own_tokens(caller) {
+                if text.contains(token) {
+                    *text = text.replace(token, MASK);
+                }
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                mask_own_tokens(caller, item, verbatim);
+            }
+        }
+        Value::Object(object) => {
+            for (_, part) in
+                (object.iter_mut()).filter(|(key, _)| !verbatim.contains(&key.as_str()))
+            {
+                mask_own_tokens(caller, part, verbatim);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn own_tokens(caller: &Caller) -> impl Iterator<Item = &str> {
+    let tokens = caller.tokens().map(Token::expose);
+    tokens.filter(|token| token.len() >= MIN_TOKEN_BYTES)
 }
 
 /// Masks secrets, shows invisible characters and drops nulls, all through an answer.
@@ -76,16 +114,19 @@ pub(crate) fn present(
 ) {
     match value {
         Value::String(text) => {
-            if !within_verbatim && let Cow::Owned(masked) = url_passwords(text) {
+            if !within_verbatim && let Cow::Owned(masked) = masked(text) {
                 *text = masked;
             }
             if let Cow::Owned(marked) = hidden::marked(text) {
                 *text = marked;
             }
         }
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| present(item, verbatim, keep_nulls, within_verbatim)),
+        Value::Array(items) => {
+            secrets::mask_arguments(items);
+            for item in items {
+                present(item, verbatim, keep_nulls, within_verbatim);
+            }
+        }
         Value::Object(object) => {
             if !keep_nulls {
                 object.retain(|_, value| !value.is_null());

@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
-use super::{finish, hidden, present, secrets, size_of};
+use super::{finish, hidden, present, restore, size_of};
 use crate::{
     Caller, Channel, Options, TOOLS, Tier, context::Context, cursor::Cursor, paging::numbered,
 };
@@ -125,6 +125,8 @@ const SETTING: &[&str] = &[
     "\u{200b}",
     "[secret santa]",
     "git clone ",
+    " DB_PASSWORD=hunter4 ",
+    " --token hunter5 ",
     "jo@mail.test",
     "ssh://git@git.test/r",
     "https://bob:hunter1@git.test/r ",
@@ -214,7 +216,7 @@ proptest! {
         present(&mut shown, &[], true, false);
         prop_assert!(!shown.to_string().contains("hunter"), "{}", shown);
         restore_marks(&mut shown);
-        prop_assert_eq!(secrets::restore(&mut shown, &config), Vec::<String>::new());
+        prop_assert_eq!(restore::restore(&Caller::default(), &mut shown, &config), Vec::<String>::new());
         prop_assert_eq!(shown, config);
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use similar::TextDiff;
 
 use crate::{
-    answer::secrets,
+    answer::{restore, secrets},
     context::{Context, Notes},
     failure::{FailureKind, Result},
 };
@@ -48,21 +48,35 @@ pub(super) fn answer(cx: &Context<'_>, result: Result<Value>, notes: &mut Notes)
 /// they are text.
 pub(crate) fn diff(before: Value, after: Value) -> String {
     let differs = before != after;
-    let [before, after] = [before, after].map(|mut side| match side {
+    let shown = [&before, &after].map(|side| {
+        let mut side = side.clone();
+        if !side.is_string() {
+            secrets::mask_all(&mut side);
+        }
+        side
+    });
+    let changed = match before.is_string() {
+        true => Vec::new(),
+        false => restore::changed_secrets([&before, &after], shown.each_ref()),
+    };
+    let [before, after] = shown.map(|mut side| match side {
         Value::String(text) => text,
         _ => {
-            secrets::mask_all(&mut side);
             side.sort_all_objects();
             format!("{side:#}\n")
         }
     });
-    if differs && before == after {
-        return "Only a masked secret changes.\n".to_owned();
+    let mut diff = match differs && before == after {
+        true => "Only a masked secret changes.\n".to_owned(),
+        false => TextDiff::configure()
+            .timeout(DIFF_TIME)
+            .diff_lines(&before, &after)
+            .unified_diff()
+            .header("current", "proposed")
+            .to_string(),
+    };
+    for path in changed {
+        diff += &format!("The secret in {path} changes.\n");
     }
-    TextDiff::configure()
-        .timeout(DIFF_TIME)
-        .diff_lines(&before, &after)
-        .unified_diff()
-        .header("current", "proposed")
-        .to_string()
+    diff
 }

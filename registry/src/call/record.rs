@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use forgeline_sdk::{ErrorKind, redact::url_passwords};
+use forgeline_sdk::ErrorKind;
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
@@ -102,7 +102,7 @@ impl<'a> Record<'a> {
     pub fn begin(tool: &'static Tool, caller: &'a Caller, arguments: &Map<String, Value>) -> Self {
         let target = tool.audit.map(|template| {
             clipped(
-                &url_passwords(&fill(template, arguments, "")),
+                &crate::answer::mask::masked(&fill(template, arguments, "")),
                 MAX_LOGGED_BYTES,
             )
         });

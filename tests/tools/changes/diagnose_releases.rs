@@ -105,6 +105,29 @@ async fn an_upstream_that_the_viewer_cannot_see_is_not_taken_for_no_change() {
 }
 
 #[tokio::test]
+async fn a_secret_variable_that_changed_is_named_and_not_shown() {
+    let world = releases();
+    for exchange in forgeline_test_support::recordings::load("releases/gocd") {
+        let path = &exchange.request.path;
+        if path.starts_with("/go/files/edited/") && path.ends_with("console.log") {
+            let log = exchange.response.body.text.as_deref().unwrap();
+            let log = log.replace("'REGION' to value '", "'DB_PASSWORD' to value 'hunter-");
+            let log = log.replace("'REGION' with value '", "'DB_PASSWORD' with value 'hunter-");
+            let log = log.replace("?1|", "&2|10:00:00.000 error: hunter-us was refused\n?1|");
+            let reply = forgeline_test_support::replay::Reply::text(200, log);
+            world.gocd.always(&format!("GET {path}"), reply);
+        }
+    }
+    let answer = world
+        .call("diagnose_pipeline", json!({ "name": "edited" }))
+        .await;
+    assert!(!answer.to_string().contains("hunter"), "{answer}");
+    for part in ["…DB_PASSWORD has another value…", "…****** was refused…"] {
+        assert_holds(&answer, json!({ "verdict": part }));
+    }
+}
+
+#[tokio::test]
 async fn an_edit_to_the_config_is_seen_in_the_logs() {
     let expected = json!({
         "verdict": "…Its set-up has changed since then, which may be the cause: …",

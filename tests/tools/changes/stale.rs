@@ -161,7 +161,22 @@ async fn a_remedy_that_was_followed_is_not_given_again() {
 async fn saving_a_config_warns_of_the_queued_instances_that_it_cancels() {
     let arguments =
         json!({ "name": "matrix", "variables": [{ "name": "A", "value": "b" }], "dry_run": true });
-    let answer = (stale("admin").call("patch_pipeline_config", arguments)).await;
+    let world = stale("admin");
+    for (route, recording) in [
+        (
+            "admin/internal/environments/merged",
+            "environments/internal-merged",
+        ),
+        (
+            "pipelines/*/trigger_options",
+            "pipelines/trigger-options-with-upstream",
+        ),
+    ] {
+        let reply =
+            forgeline_test_support::replay::Reply::recorded(&format!("gocd/25.4.0/{recording}"));
+        world.gocd.always(&format!("GET /go/api/{route}"), reply);
+    }
+    let answer = world.call("patch_pipeline_config", arguments).await;
     assert_reads(
         &answer["warnings"].to_string(),
         &["shard-runInstance-1", "shard-runInstance-2"],

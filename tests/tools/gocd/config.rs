@@ -7,6 +7,8 @@ use crate::harness::{World, assert_holds};
 
 pub const READ: &str = "GET /go/api/admin/pipelines/*";
 pub const WRITE: &str = "PUT /go/api/admin/pipelines/*";
+pub const ENVIRONMENTS: &str = "GET /go/api/admin/internal/environments/merged";
+pub const TRIGGER_OPTIONS: &str = "GET /go/api/pipelines/*/trigger_options";
 pub const SINK: &str = "pipeline-config/get-kitchen-sink";
 
 /// A GoCD that has this config, and takes any write to it.
@@ -15,7 +17,12 @@ pub fn holding(config: Reply) -> World {
     world
         .gocd
         .always(READ, config.clone())
-        .always(WRITE, config);
+        .always(WRITE, config)
+        .always(ENVIRONMENTS, recorded("environments/internal-merged"))
+        .always(
+            TRIGGER_OPTIONS,
+            recorded("pipelines/trigger-options-with-upstream"),
+        );
     world
 }
 

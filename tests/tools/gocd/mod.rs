@@ -8,6 +8,7 @@ mod logs;
 mod patch;
 mod pipelines;
 mod resources;
+mod secrets;
 mod writes;
 
 use forgeline_registry::{Failure, FailureKind};

@@ -249,7 +249,11 @@ async fn a_secure_variable_stays_secure_and_unseen() {
         "GET /go/api/pipelines/web/status",
         Reply::recorded("gocd/25.4.0/pipelines/status"),
     );
-    let variables = json!([{ "name": "api_key", "value": "hunter2", "secure": false }, { "name": "GREETNG", "value": "" }]);
+    gocd.always(
+        "GET /go/api/admin/pipelines/web",
+        Reply::recorded("gocd/25.4.0/pipelines/trigger-options-forbidden"),
+    );
+    let variables = json!([{ "name": "api_key", "value": "hunter2", "secure": false }, { "name": "GREETNG", "value": "", "secure": false }]);
     let answer = tools
         .call(
             "trigger_pipeline",

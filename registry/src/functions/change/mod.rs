@@ -13,7 +13,6 @@ mod rewound;
 
 use std::fmt;
 
-use forgeline_sdk::redact::url_passwords;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -171,9 +170,9 @@ impl RunBrief {
     }
 }
 
-/// The start of someone's text. Passwords go first, since a URL that is cut would hide them from the mask.
+/// The start of someone's text. Secrets go first, since one that is cut would escape the mask.
 pub(crate) fn excerpt(text: &str, max_bytes: usize) -> String {
-    clipped(&url_passwords(text), max_bytes)
+    clipped(&crate::answer::mask::masked(text), max_bytes)
 }
 
 fn title(message: &str) -> String {

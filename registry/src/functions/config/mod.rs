@@ -1,8 +1,11 @@
 //! Reading and writing a pipeline's config, as raw JSON so that no field is lost.
 
+mod holder;
+mod levels;
 mod patch;
 mod path;
 mod queued;
+mod secrecy;
 mod variables;
 
 use forgeline_sdk::{ErrorKind, clean_etag};
@@ -10,11 +13,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub(crate) use self::patch::patch;
-use self::path::Path;
+use self::{levels::Levels, path::Path};
+pub(crate) use self::{
+    levels::{Secret, secrets_of_pipeline},
+    patch::patch,
+};
 use super::run::Dashboard;
 use crate::{
-    answer::{secrets, size_of},
+    answer::{restore, secrets, size_of},
     call::diff,
     context::Context,
     directory,
@@ -69,16 +75,23 @@ pub(crate) async fn get(cx: &Context<'_>, given: GetPipelineConfig) -> Result<Co
 
 pub(crate) async fn update(cx: &Context<'_>, given: UpdatePipelineConfig) -> Result<Updated> {
     let current = read_to_change(cx, &given.name, Some(&given.etag)).await?;
-    write(cx, &given.name, current, given.config).await
+    let mut edited = given.config;
+    restore_secrets(cx, &mut edited, &current.config)?;
+    secrecy::settle(cx, &Levels::new(cx), Some(&current.config), &mut edited).await?;
+    write(cx, &given.name, current, edited).await
 }
 
 pub(crate) async fn create(cx: &Context<'_>, given: CreatePipeline) -> Result<Created> {
-    let CreatePipeline { group, pipeline } = given;
-    for path in secrets::masked_paths(&pipeline) {
+    let CreatePipeline {
+        group,
+        mut pipeline,
+    } = given;
+    for path in restore::masked_paths(&pipeline) {
         cx.refuse(format!(
             "`{path}` holds a mask from another config, which would be stored in place of the secret. Give the secret itself, or leave it out."
         ))?;
     }
+    secrecy::settle(cx, &Levels::new(cx), None, &mut pipeline).await?;
     if cx.is_dry_run() {
         foresee_create(cx, &group, &pipeline).await?;
     }
@@ -189,15 +202,14 @@ async fn config_repository_on_dashboard(cx: &Context<'_>, name: &str) -> Option<
     pipeline.config_repo_material_url
 }
 
-async fn write(
-    cx: &Context<'_>,
-    name: &str,
-    current: Config,
-    mut edited: Value,
-) -> Result<Updated> {
-    for problem in secrets::restore(&mut edited, &current.config) {
-        cx.refuse(problem)?;
-    }
+fn restore_secrets(cx: &Context<'_>, edited: &mut Value, current: &Value) -> Result<()> {
+    let problems = restore::restore(cx.caller, edited, current);
+    problems
+        .into_iter()
+        .try_for_each(|problem| cx.refuse(problem))
+}
+
+async fn write(cx: &Context<'_>, name: &str, current: Config, edited: Value) -> Result<Updated> {
     queued::warn_of_cancels(cx, name, &current.config, &edited).await;
     cx.preview(
         &without_links(current.config.clone()),

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Updated, path::Path, read_to_change, variables, write};
+use super::{
+    Updated, levels::Levels, path::Path, read_to_change, restore_secrets, secrecy, variables, write,
+};
 use crate::{
     context::Context,
     expanded::arguments::PatchPipelineConfig,
@@ -32,8 +34,9 @@ pub(crate) async fn patch(cx: &Context<'_>, given: PatchPipelineConfig) -> Resul
         )));
     }
     let current = read_to_change(cx, &given.name, given.etag.as_deref()).await?;
-    let mut edited = edit_paths(&current.config, settings, removals)?;
-    variables::check_against_template(cx, &edited, &variables).await?;
+    let mut edited = edit_paths(&current.config, settings, removals.clone())?;
+    let levels = Levels::new(cx);
+    variables::check_against_template(cx, &levels, &edited, &variables).await?;
     for variable in variables {
         variables::set_variable(cx, &mut edited, variable)?;
     }
@@ -48,6 +51,9 @@ pub(crate) async fn patch(cx: &Context<'_>, given: PatchPipelineConfig) -> Resul
             changes: None,
         });
     }
+    restore_secrets(cx, &mut edited, &current.config)?;
+    let kept = edit_paths(&current.config, Vec::new(), removals)?;
+    secrecy::settle(cx, &levels, Some(&kept), &mut edited).await?;
     write(cx, &given.name, current, edited).await
 }
 

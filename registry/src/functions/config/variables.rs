@@ -2,123 +2,57 @@
 
 use serde_json::{Map, Value, json};
 
-use super::path::{is_named, set_key};
+use super::{
+    holder::{Holder, VARIABLES, items, name_of},
+    levels::Levels,
+    path::{is_named, set_key},
+};
 use crate::{
     context::Context,
     expanded::arguments::{ParameterChange, VariableChange},
     failure::{Failure, Result, did_you_mean, unknown_among},
 };
 
-const VARIABLES: &str = "environment_variables";
-
-/// What can hold variables: the pipeline, a stage or a job.
-struct Holder {
-    /// A JSON pointer.
-    pointer: String,
-    /// Empty for the pipeline, `stage` or `stage/job`.
-    name: String,
-}
-
-impl Holder {
-    fn all(config: &Value) -> Vec<Self> {
-        let mut holders = vec![Self {
-            pointer: String::new(),
-            name: String::new(),
-        }];
-        for (index, stage) in items(&config["stages"]).iter().enumerate() {
-            let (pointer, name) = (format!("/stages/{index}"), name_of(stage));
-            holders.push(Self {
-                pointer: pointer.clone(),
-                name: name.to_owned(),
-            });
-            holders.extend(
-                items(&stage["jobs"])
-                    .iter()
-                    .enumerate()
-                    .map(|(index, job)| Self {
-                        pointer: format!("{pointer}/jobs/{index}"),
-                        name: format!("{name}/{}", name_of(job)),
-                    }),
-            );
-        }
-        holders
-    }
-
-    fn variable<'a>(&self, config: &'a Value, name: &str) -> Option<&'a Value> {
-        let variables = items(&config.pointer(&self.pointer)?[VARIABLES]);
-        variables.iter().find(|variable| is_named(variable, name))
-    }
-
-    /// Whether a variable here overrides one of `other`.
-    fn is_within(&self, other: &Self) -> bool {
-        self.pointer.starts_with(&format!("{}/", other.pointer))
-    }
-
-    fn described(&self) -> String {
-        match self.name.as_str() {
-            "" => "the pipeline".to_owned(),
-            job if job.contains('/') => format!("the job {job}"),
-            stage => format!("the stage {stage}"),
-        }
-    }
-}
-
 /// A template's stages and jobs have variables of their own, which beat the pipeline's.
 pub(super) async fn check_against_template(
     cx: &Context<'_>,
+    levels: &Levels<'_>,
     config: &Value,
     changes: &[VariableChange],
 ) -> Result<()> {
     let Some(name) = config["template"].as_str().filter(|_| !changes.is_empty()) else {
         return Ok(());
     };
-    let read = async {
-        let request = cx.gocd()?.get_template().template_name(name);
-        Result::Ok(request.send().await?.json().await?)
-    };
-    let template: Result<Value> = read.await;
-    for VariableChange {
-        name: variable,
-        secure,
-        ..
-    } in changes
-    {
-        let is_new = !items(&config[VARIABLES])
-            .iter()
-            .any(|it| is_named(it, variable));
-        let (problem, refuses, fix) = match &template {
-            Ok(template) => {
-                let mut holders = Holder::all(template).into_iter();
-                let Some(holder) = holders.find(|it| it.variable(template, variable).is_some())
-                else {
-                    continue;
-                };
-                let place = holder.described();
-                let problem = format!(
-                    "`{variable}` is set in {place} of the template `{name}`, where that value wins."
-                );
-                (
-                    problem,
-                    is_new,
-                    "Change the template in GoCD, or have it take a parameter.",
-                )
-            }
-            Err(failure) => (
-                format!(
+    let template = levels.template(name).await;
+    for VariableChange { name: variable, .. } in changes {
+        let template = match template {
+            Ok(template) => template,
+            Err(failure) => {
+                cx.warn(format!(
                     "The template `{name}` may set `{variable}` too, and would win; it could not be read: {failure}"
-                ),
-                is_new && secure.is_none(),
-                "To go on, say with `secure` whether it is a secret.",
-            ),
+                ));
+                continue;
+            }
         };
-        match refuses {
-            true => return Err(Failure::refused(problem).and(fix)),
-            false => cx.warn(problem),
+        let mut holders = Holder::all(template).into_iter();
+        let Some(holder) = holders.find(|it| it.variable(template, variable).is_some()) else {
+            continue;
+        };
+        let problem = format!(
+            "`{variable}` is set in {} of the template `{name}`, where that value wins.",
+            holder.described()
+        );
+        if !(items(&config[VARIABLES]).iter()).any(|it| is_named(it, variable)) {
+            return Err(
+                Failure::refused(problem).and("Change the template, or have it take a parameter.")
+            );
         }
+        cx.warn(problem);
     }
     Ok(())
 }
 
+/// A new variable is left without `secure` unless the change has it, for `secrecy` to decide.
 pub(super) fn set_variable(
     cx: &Context<'_>,
     config: &mut Value,
@@ -142,21 +76,12 @@ pub(super) fn set_variable(
             inner.join(" and ")
         ));
     }
-    let is_secure = |holder: &Holder| {
-        holder
-            .variable(config, name)
-            .map(|variable| variable["secure"] == true)
-    };
-    let secure = match (is_secure(holder), change.secure) {
-        (Some(true), Some(false)) => {
-            return Err(Failure::usage(format!(
-                "`{name}` is secure, and stays so: leave `secure` out. To make it plain, also name it in `remove`."
-            )));
-        }
-        (_, Some(secure)) | (Some(secure), None) => secure,
-        // A new one that overrides a secret is a secret too.
-        (None, None) => holding.iter().any(|other| is_secure(other) == Some(true)),
-    };
+    let is_secure = (holder.variable(config, name)).is_some_and(|it| it["secure"] == true);
+    if is_secure && change.secure == Some(false) {
+        return Err(Failure::usage(format!(
+            "`{name}` is secure, and stays so: leave `secure` out. To make it plain, also name it in `remove`."
+        )));
+    }
     let (place, variables) = (
         holder.described(),
         list_in(config, &holder.pointer, VARIABLES)?,
@@ -167,7 +92,9 @@ pub(super) fn set_variable(
         )));
     }
     let variable = entry(cx, variables, name, &format!("variable of {place}"))?;
-    variable.insert("secure".to_owned(), secure.into());
+    if let Some(secure) = change.secure {
+        variable.insert("secure".to_owned(), secure.into());
+    }
     if let Some(value) = change.value {
         set_key(variable, "value", value.into());
     }
@@ -248,12 +175,4 @@ fn entry<'a>(
         });
     (list[index].as_object_mut())
         .ok_or_else(|| Failure::usage(format!("The {what} `{name}` must be an object.")))
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn name_of(item: &Value) -> &str {
-    item["name"].as_str().unwrap_or_default()
 }

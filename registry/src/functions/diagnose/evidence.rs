@@ -92,6 +92,13 @@ impl Job {
             (evidence.tests)
                 .extend(tests.filter(|it| seen.insert((it.suite.clone(), it.name.clone()))));
         }
+        if let Some(Console { mask, .. }) = &mut evidence.console {
+            for test in &mut evidence.tests {
+                for text in [&mut test.name, &mut test.message, &mut test.detail] {
+                    *text = mask.text(text).into_owned();
+                }
+            }
+        }
         evidence.test_count = evidence.tests.len();
         evidence.lacks_tests = is_cut || evidence.test_count > MOST_TESTS_KEPT;
         evidence.tests.truncate(MOST_TESTS_KEPT);

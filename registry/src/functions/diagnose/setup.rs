@@ -4,7 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::console::{Console, Phase};
-use crate::functions::change::excerpt;
+use crate::{
+    answer::{digest, mask::says_secret},
+    functions::change::excerpt,
+};
 
 const MOST_KEPT: usize = 200;
 const MOST_TEXT_BYTES: usize = 80;
@@ -33,7 +36,12 @@ impl Setup {
         {
             let value = value.strip_suffix('\'').unwrap_or(value);
             let cut = |text| excerpt(text, MOST_TEXT_BYTES);
-            self.variables.insert(cut(name), cut(value));
+            // A secret is only compared, so its digest will do.
+            let value = match says_secret(name) && value != MASKED {
+                true => digest(value.as_bytes()),
+                false => cut(value),
+            };
+            self.variables.insert(cut(name), value);
         }
     }
 }
@@ -63,6 +71,10 @@ pub(super) fn differences(passed: &Console, failed: &Console) -> Vec<String> {
             (Some(old), Some(new)) if old != new && (old == MASKED || new == MASKED) => {
                 Some(format!("{name} is secure in only one of the two"))
             }
+            (Some(old), Some(new)) if old != new && says_secret(name) => {
+                Some(format!("{name} has another value"))
+            }
+            (None, Some(_)) if says_secret(name) => Some(format!("{name} is new")),
             (Some(old), Some(new)) if old != new => {
                 Some(format!("{name} went from '{old}' to '{new}'"))
             }

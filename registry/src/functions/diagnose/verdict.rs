@@ -1,10 +1,10 @@
 //! A diagnosis in a few sentences, and the calls to make after it.
 
-use forgeline_sdk::redact::url_passwords;
 use serde_json::json;
 
 use super::{Finding, Findings, answer::Diagnosis, blame::whose_change, console::Phase};
 use crate::{
+    answer::mask::masked,
     context::Context,
     functions::{
         change::{Run, RunBrief, excerpt},
@@ -189,7 +189,7 @@ fn how(finding: &Finding) -> String {
 
 /// A long line often ends with its reason.
 fn both_ends(line: &str) -> String {
-    let line = url_passwords(line);
+    let line = masked(line);
     if line.len() <= MOST_QUOTED_BYTES {
         return line.into_owned();
     }

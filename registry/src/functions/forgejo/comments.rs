@@ -2,14 +2,14 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use forgeline_sdk::{ErrorKind, forgejo::types::CreateIssueCommentOption, redact::url_passwords};
+use forgeline_sdk::{ErrorKind, forgejo::types::CreateIssueCommentOption};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
 use super::{excerpt::fitting, foresight, lookup, wire};
 use crate::{
-    answer::digest,
+    answer::{digest, mask::masked},
     context::Context,
     expanded::arguments::{ForgejoIssueComment, ForgejoIssueComments},
     failure::{Failure, Result},
@@ -68,8 +68,8 @@ pub(crate) async fn list(cx: &Context<'_>, given: ForgejoIssueComments) -> Resul
 }
 
 fn in_parts(comment: &wire::Comment, room: usize) -> Vec<Comment> {
-    // A URL that is cut would hide its password from the mask.
-    let body = url_passwords(&comment.body);
+    // A secret that is cut would escape the mask.
+    let body = masked(&comment.body);
     let (mut rest, mut texts) = (&*body, Vec::new());
     while texts.is_empty() || !rest.is_empty() {
         let text = fitting(rest, room);

@@ -9,6 +9,7 @@ mod options;
 pub(crate) mod stage;
 pub(crate) mod trigger;
 pub(crate) mod unlock;
+mod variables;
 
 use forgeline_sdk::{ErrorKind, gocd::types::PipelineStatus};
 

@@ -2,16 +2,16 @@
 
 use forgeline_macros::Narrow;
 use forgeline_sdk::gocd::types::{
-    EnvironmentVariable, PinnedRevision, PipelineInstance, ScheduleRequest, TriggerMaterial,
-    TriggerVariable,
+    PinnedRevision, PipelineInstance, ScheduleRequest, TriggerMaterial,
 };
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::variables::with_secrecy;
 use crate::{
     context::Context,
-    expanded::arguments::{TriggerPipeline, TriggerRevision, TriggerVariableValue},
-    failure::{Failure, Result, did_you_mean},
+    expanded::arguments::{TriggerPipeline, TriggerRevision},
+    failure::{Failure, Result},
     functions::{
         change::Remote,
         question::listed,
@@ -35,7 +35,7 @@ pub(super) async fn request(
     }
     let request = cx.gocd()?.get_trigger_options().pipeline_name(&given.name);
     let declared = request.send().await?.decode().await?;
-    let variables = with_secrecy(cx, variables, &declared.variables)?;
+    let variables = with_secrecy(cx, &given.name, variables, &declared.variables).await?;
     let mut pins = IndexMap::new();
     for wanted in revisions {
         let material = find_material(cx, wanted, &declared.materials).await?;
@@ -73,52 +73,6 @@ pub(super) async fn request(
         materials: (!pins.is_empty()).then(|| pins.into_iter().map(pin).collect()),
         ..ScheduleRequest::default()
     }))
-}
-
-/// A variable that is declared secure stays so: GoCD would print a plain value in the job's log.
-fn with_secrecy(
-    cx: &Context<'_>,
-    given: &[TriggerVariableValue],
-    declared: &[TriggerVariable],
-) -> Result<Vec<EnvironmentVariable>> {
-    let mut variables: Vec<EnvironmentVariable> = Vec::new();
-    for variable in given {
-        let same = |name: &str| name.eq_ignore_ascii_case(&variable.name);
-        if variables.iter().any(|earlier| same(&earlier.name)) {
-            return Err(Failure::usage(format!(
-                "`variables` names `{}` twice.",
-                variable.name
-            )));
-        }
-        let matching: Vec<_> = declared.iter().filter(|one| same(&one.name)).collect();
-        if matching.is_empty() && cx.is_dry_run() {
-            cx.warn(format!(
-                "Neither the pipeline nor its environment declares `{}`. GoCD will refuse it, unless a stage or a job does.{}",
-                variable.name,
-                did_you_mean(&variable.name, declared.iter().map(|one| one.name.as_str()))
-            ));
-        }
-        // GoCD does not say whether a stage or a job declares it secure.
-        let may_be_secure = matching.is_empty() && variable.secure.is_none();
-        if may_be_secure {
-            cx.warn(format!(
-                "`{}` goes as secure, since a stage or job may declare it so. To see it in the log, give `secure: false`.",
-                variable.name
-            ));
-        }
-        let exact = matching.iter().find(|one| one.name == variable.name);
-        let name = exact
-            .or(matching.first())
-            .map_or(&variable.name, |one| &one.name);
-        let is_declared_secure = matching.iter().any(|one| one.secure == Some(true));
-        variables.push(EnvironmentVariable {
-            name: name.clone(),
-            value: Some(variable.value.clone()),
-            secure: Some(is_declared_secure || may_be_secure || variable.secure == Some(true)),
-            ..EnvironmentVariable::default()
-        });
-    }
-    Ok(variables)
 }
 
 async fn find_material<'a>(

@@ -4,9 +4,9 @@ use memchr::{memchr_iter, memrchr};
 
 use super::{
     Excerpt, Extent, Place, Source,
-    show::{SHORT_BYTES, cost, outside_url_and_code, readable},
+    show::{cost, outside_secret, outside_url_and_code, readable},
 };
-use crate::failure::Result;
+use crate::{answer::mask::MAX_SECRET_BYTES, failure::Result};
 
 pub(super) async fn read(
     source: &mut Source,
@@ -17,7 +17,7 @@ pub(super) async fn read(
 ) -> Result<Excerpt> {
     source.skip_to(line, byte).await?;
     let mut raw = Vec::new();
-    while raw.len() <= room.saturating_add(SHORT_BYTES)
+    while raw.len() <= room.saturating_add(MAX_SECRET_BYTES)
         && let Some(chunk) = source.next_through(last_line).await?
     {
         raw.extend_from_slice(&chunk);
@@ -74,7 +74,7 @@ fn cut(raw: &[u8], most: usize) -> usize {
         let at = page[half..]
             .iter()
             .rposition(|byte| b" \t\"<>`".contains(byte))?;
-        Some(half + at + 1)
+        Some(outside_secret(raw, half + at + 1))
     };
     let between_characters =
         || (most.saturating_sub(3).max(1)..=most).rfind(|at| raw[*at] & 0xc0 != 0x80);

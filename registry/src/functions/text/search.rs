@@ -9,9 +9,12 @@ use regex::{Regex, RegexBuilder};
 
 use super::{
     Excerpt, Extent, Place, Source,
-    show::{CREDENTIALS_BYTES, cost, outside_url_and_code, readable, shortened},
+    show::{cost, outside_url_and_code, readable, shortened},
 };
-use crate::failure::{Failure, Result};
+use crate::{
+    answer::mask::MAX_SECRET_BYTES,
+    failure::{Failure, Result},
+};
 
 const DEFAULT_CONTEXT_LINES: usize = 2;
 const MOST_PATTERN_BYTES: usize = 1 << 20;
@@ -19,7 +22,7 @@ const MOST_PATTERN_BYTES: usize = 1 << 20;
 const MOST_TIME: Duration = Duration::from_secs(25);
 /// A longer line is searched in pieces, which overlap.
 const PIECE_BYTES: usize = 256 << 10;
-const OVERLAP_BYTES: usize = CREDENTIALS_BYTES + (4 << 10);
+const OVERLAP_BYTES: usize = MAX_SECRET_BYTES + (4 << 10);
 /// The tag and time that an agent puts before each line, as in `&1|17:12:35.218 `.
 const PREFIX_BYTES: usize = 16;
 

@@ -2,24 +2,25 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use forgeline_sdk::redact::url_passwords;
 use memchr::memmem;
 use regex::Regex;
 
-use crate::answer::{hidden, size_of};
+use crate::answer::{
+    hidden,
+    mask::{MAX_SECRET_BYTES, masked, secrets_in},
+    size_of,
+};
 
 /// The most bytes of one line, where lines must be shortened.
 const LINE_BYTES: usize = 2000;
 /// More than a URL's scheme, or a terminal code, takes.
-pub(super) const SHORT_BYTES: usize = 32;
-/// More than a URL's credentials take, a signed token included.
-pub(super) const CREDENTIALS_BYTES: usize = 4000;
+const SHORT_BYTES: usize = 32;
 
 /// Colours and cursor movements.
 static TERMINAL_CODES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:?]*[A-Za-z]").expect("the pattern is valid"));
 
-/// Passwords are masked here already: cut in two, a URL would no longer be recognised.
+/// Secrets are masked here already: cut in two, one would no longer be recognised.
 pub(crate) fn readable(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = match str::from_utf8(bytes) {
         Ok(text) => Cow::Borrowed(text),
@@ -28,7 +29,7 @@ pub(crate) fn readable(bytes: &[u8]) -> Cow<'_, str> {
     if text.contains('\x1b') {
         text = TERMINAL_CODES.replace_all(&text, "").into_owned().into();
     }
-    match url_passwords(&text) {
+    match masked(&text) {
         Cow::Owned(masked) => masked.into(),
         Cow::Borrowed(_) => text,
     }
@@ -37,7 +38,7 @@ pub(crate) fn readable(bytes: &[u8]) -> Cow<'_, str> {
 /// Moves a cut back to the start of a URL or a terminal code. In halves, neither would be
 /// recognised, and a password would be shown.
 pub(super) fn outside_url_and_code(raw: &[u8], cut: usize) -> usize {
-    let near = cut.saturating_sub(CREDENTIALS_BYTES);
+    let near = cut.saturating_sub(MAX_SECRET_BYTES);
     let around = &raw[near..raw.len().min(cut + SHORT_BYTES)];
     let starts = memmem::rfind_iter(around, "://").map(|colon| {
         let before = raw[..near + colon].iter().rev().take("https".len());
@@ -49,7 +50,25 @@ pub(super) fn outside_url_and_code(raw: &[u8], cut: usize) -> usize {
     let cut = url.unwrap_or(cut);
     let code = (cut.saturating_sub(SHORT_BYTES).max(1)..cut).rfind(|at| raw[*at] == 0x1b);
     let is_open = |code: &usize| !raw[*code..cut].iter().any(u8::is_ascii_alphabetic);
-    code.filter(is_open).unwrap_or(cut)
+    outside_secret(raw, code.filter(is_open).unwrap_or(cut))
+}
+
+/// Moves a cut back to before the name or prefix by which a secret is recognised.
+pub(super) fn outside_secret(raw: &[u8], cut: usize) -> usize {
+    let near = cut.saturating_sub(MAX_SECRET_BYTES);
+    let around = raw[near..raw.len().min(cut + MAX_SECRET_BYTES)].iter();
+    let ascii = String::from_iter(around.map(|byte| {
+        if byte.is_ascii() {
+            char::from(*byte)
+        } else {
+            '~'
+        }
+    }));
+    let places = secrets_in(&ascii)
+        .into_iter()
+        .map(|it| near + it.start..near + it.place.end);
+    let mut cut_through = places.filter(|place| place.start > 0 && place.contains(&cut));
+    cut_through.next().map_or(cut, |place| place.start)
 }
 
 /// The bytes that `text` takes in an answer, with two to spare for a line's end.

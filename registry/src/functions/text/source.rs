@@ -1,14 +1,21 @@
 //! A download that knows which line it has reached.
 
+use std::borrow::Cow;
+
 use bytes::{Buf, Bytes};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream, stream::BoxStream};
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memrchr};
 
 use super::Place;
-use crate::failure::{Failure, Result};
+use crate::{
+    answer::mask::LogMask,
+    failure::{Failure, Result},
+};
 
 /// How much of a file decides whether it is text.
 const SNIFFED_BYTES: usize = 8 << 10;
+/// A longer line is masked in parts.
+const MAX_HELD_LINE_BYTES: usize = 64 << 10;
 const KEPT_OF_LAST_LINE: usize = 16;
 
 type Chunks = BoxStream<'static, Result<Bytes>>;
@@ -28,7 +35,7 @@ impl Source {
         chunks: impl Stream<Item = Result<Bytes, E>> + Send + 'static,
     ) -> Self {
         Self {
-            chunks: chunks.map_err(Into::into).fuse().boxed(),
+            chunks: without_secrets(chunks.map_err(Into::into).boxed()),
             unread: Bytes::new(),
             line: 1,
             within_line: false,
@@ -41,7 +48,7 @@ impl Source {
     pub async fn if_text<E: Into<Failure> + 'static>(
         chunks: impl Stream<Item = Result<Bytes, E>> + Send + 'static,
     ) -> Result<Option<Self>> {
-        let mut chunks = Self::new(chunks).chunks;
+        let mut chunks: Chunks = chunks.map_err(Into::into).fuse().boxed();
         let mut start = Vec::new();
         while start.len() < SNIFFED_BYTES
             && let Some(chunk) = chunks.try_next().await?
@@ -107,7 +114,7 @@ impl Source {
 
     fn note_last_line(&mut self, chunk: &[u8]) {
         let text = chunk.strip_suffix(b"\n").unwrap_or(chunk);
-        let start = memchr::memrchr(b'\n', text).map(|end| end + 1);
+        let start = memrchr(b'\n', text).map(|end| end + 1);
         if start.is_some() || !self.within_line {
             self.start_of_last_line.clear();
         }
@@ -142,6 +149,29 @@ impl Source {
             byte: 0,
         }
     }
+}
+
+/// Passes all of a text through one [`LogMask`], in whole lines.
+fn without_secrets(chunks: Chunks) -> Chunks {
+    let (mut mask, mut held) = (LogMask::default(), Vec::new());
+    let ended = chunks.map_ok(Some).chain(stream::iter([Ok(None)]));
+    let parts = ended.map_ok(move |chunk: Option<Bytes>| {
+        let is_last = chunk.is_none();
+        let mut rest = chunk.unwrap_or_default();
+        let first_end = memchr(b'\n', &rest).map(|end| end + 1);
+        held.extend_from_slice(&rest.split_to(first_end.unwrap_or(rest.len())));
+        let first = match first_end.is_some() || is_last || held.len() > MAX_HELD_LINE_BYTES {
+            true => Bytes::from(std::mem::take(&mut held)),
+            false => Bytes::new(),
+        };
+        let whole_lines = rest.split_to(memrchr(b'\n', &rest).map_or(0, |end| end + 1));
+        held.extend_from_slice(&rest);
+        stream::iter([first, whole_lines].map(|lines| match mask.lines(&lines) {
+            Cow::Owned(shown) => Ok(Bytes::from(shown)),
+            Cow::Borrowed(_) => Ok(lines),
+        }))
+    });
+    parts.try_flatten().fuse().boxed()
 }
 
 /// Text in a one-byte encoding has some bytes that are not UTF-8, but far from a third.

@@ -202,6 +202,29 @@ fn no_cut_lets_a_password_through() {
 }
 
 #[test]
+fn no_page_parts_a_secret_from_what_gives_it_away() {
+    let key = format!("{}\n", "hunter00".repeat(8)).repeat(12);
+    let start = format!(
+        "[go] setting environment variable 'DB_PASSWORD' to value 'hunter2'\n-----BEGIN PRIVATE KEY-----\n{key}-----END PRIVATE KEY-----\n"
+    );
+    for padding in 560..600 {
+        let text = format!("{start}{} --token hunter3 as hunter2", "x".repeat(padding));
+        for reading in [
+            tail(9, u64::MAX),
+            forward(5, u64::MAX, None),
+            forward(3, u64::MAX, Some((".", 0))),
+        ] {
+            let pages = pages(&text, 7, &reading, 600).into_iter();
+            let given: String = pages.map(|page| page.text).collect();
+            assert!(
+                given.contains("as ******") && !given.contains("hunter"),
+                "{given}"
+            );
+        }
+    }
+}
+
+#[test]
 fn no_piece_of_a_very_long_line_lets_a_password_through() {
     let url = format!("https://bob:{}@git.test/r", "hunter".repeat(300));
     // The first piece ends at 270,000 bytes, and the second begins about 8,000 before that.

@@ -7,7 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::setup::Setup;
-use crate::functions::{change::excerpt, text::readable};
+use crate::{
+    answer::mask::LogMask,
+    functions::{change::excerpt, text::readable},
+};
 
 const MOST_LAST_LINES: usize = 120;
 const CLOSING_LINES: usize = 15;
@@ -83,6 +86,8 @@ pub(super) struct Console {
     /// The commands of tasks that failed afterwards.
     pub later_failures: Vec<String>,
     pub setup: Setup,
+    /// Knows the job's secret values, which its reports may repeat.
+    pub mask: LogMask,
 }
 
 /// Takes a log of any length line by line, in constant memory.
@@ -143,8 +148,10 @@ impl Section {
 }
 
 impl Reader {
-    pub fn push(&mut self, mut line: &str) {
+    pub fn push(&mut self, raw: &str) {
         self.lines += 1;
+        let shown = self.console.mask.text(raw);
+        let mut line = &*shown;
         if line.starts_with(TIMEOUT_START) {
             let end = line.find(TIMEOUT_END).map(|at| at + TIMEOUT_END.len());
             let (notice, rest) = line.split_at(end.unwrap_or(line.len()));
@@ -171,7 +178,7 @@ impl Reader {
                 self.begin(Phase::Checkout);
             }
             "pr" if text.contains(VARIABLE) => {
-                let (_, rest) = text.split_once(VARIABLE).unwrap_or_default();
+                let (_, rest) = raw.split_once(VARIABLE).unwrap_or_default();
                 self.console.setup.note_variable(rest);
             }
             "ar" if self.step != Phase::ArtifactUpload => self.begin(Phase::ArtifactUpload),
