@@ -15,6 +15,7 @@ use crate::{
 const OPERATIONS: &[&str] = &[
     "gocd.list_pipelines_by_group",
     "gocd.get_agent",
+    "gocd.list_templates",
     "forgejo.repo_get",
     "forgejo.issue_get_issue",
 ];
@@ -42,6 +43,17 @@ pub(crate) async fn pipelines(caller: &Caller) -> Result<Vec<(String, String)>> 
             .map(move |pipeline| (pipeline.name, group.name.clone()))
     };
     Ok(index.groups.into_iter().flat_map(of_group).collect())
+}
+
+/// GoCD lists all of a template's pipelines, also those that the caller cannot see.
+pub(crate) async fn pipelines_using(caller: &Caller, templates: &[String]) -> Result<Vec<String>> {
+    let reply = client(caller)?.list_templates().send().await?;
+    let mut all = reply.decode().await?.embedded.templates;
+    all.retain(|one| (templates.iter()).any(|name| name.eq_ignore_ascii_case(&one.name)));
+    let users = all.into_iter().flat_map(|one| one.embedded);
+    Ok((users.flat_map(|it| it.pipelines))
+        .map(|pipeline| pipeline.name)
+        .collect())
 }
 
 pub(crate) async fn agent_hostname(caller: &Caller, uuid: &str) -> Result<String> {

@@ -127,7 +127,7 @@ pub struct Input {
     /// Below this tier it does not exist, even where its tool does.
     pub tier: Tier,
     pub target: Option<TargetKind>,
-    /// The keys of an object argument that name targets too.
+    /// The paths in a list or an object that name targets, such as `group` or `[].name`.
     pub inner_targets: &'static [(&'static str, TargetKind)],
 }
 
@@ -211,6 +211,27 @@ pub enum TargetKind {
     Group,
     Repository,
     Agent,
+    /// By a `[target.NAME]` entry.
+    Declared(&'static str),
+}
+
+impl TargetKind {
+    /// As a rule spells it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pipeline => "pipeline",
+            Self::Group => "group",
+            Self::Repository => "repository",
+            Self::Agent => "agent",
+            Self::Declared(name) => name,
+        }
+    }
+}
+
+pub(crate) struct DeclaredTarget {
+    pub name: &'static str,
+    /// Its names have only letters, digits, `-`, `_` and `.`.
+    pub plain_names: bool,
 }
 
 pub enum Output {

@@ -56,20 +56,34 @@ impl Arguments {
     }
 }
 
-/// Replaces each `{name}` in an audit target or a prompt.
+/// Replaces each `{name}` or `{name.key}` in an audit target or a prompt. A list gives each item.
 pub(crate) fn fill(template: &str, values: &Map<String, Value>, unset: &str) -> String {
     let mut parts = template.split('{');
     let mut filled = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let (name, rest) = part.split_once('}').unwrap_or(("", part));
-        match values.get(name) {
-            Some(Value::String(text)) => filled += text,
-            Some(Value::Number(number)) => filled += &number.to_string(),
-            _ => filled += unset,
-        }
+        let (name, path) = name.split_once('.').unwrap_or((name, ""));
+        let text = values.get(name).and_then(|value| text_at(value, path));
+        filled += text.as_deref().unwrap_or(unset);
         filled += rest;
     }
     filled
+}
+
+fn text_at(value: &Value, path: &str) -> Option<String> {
+    let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+    match value {
+        Value::Array(items) => {
+            let texts = items.iter().filter_map(|item| text_at(item, path));
+            Some(Vec::from_iter(texts).join(","))
+        }
+        Value::Object(object) => text_at(object.get(key)?, rest),
+        // An object that the host quoted.
+        Value::String(text) if !path.is_empty() => text_at(&serde_json::from_str(text).ok()?, path),
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
 }
 
 /// A `repository` argument.
@@ -262,4 +276,22 @@ fn document(object: Map<String, Value>) -> Result<Value, String> {
         return Err(format!("may be at most {MAX_DOCUMENT_BYTES} bytes of JSON"));
     }
     Ok(document)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_placeholder_reaches_into_objects_and_lists() {
+        let values = json!({
+            "template": { "name": "deploy" }, "quoted": r#"{"name":"build"}"#,
+            "uuids": ["a", "b"], "members": [{ "name": "c" }, { "name": 4 }],
+        });
+        let template = "{template.name} {quoted.name} {uuids} {members.name} {template}";
+        let filled = fill(template, values.as_object().unwrap(), "-");
+        assert_eq!(filled, "deploy build a,b c,4 -");
+    }
 }

@@ -54,7 +54,7 @@ async fn every_write_answers_to_a_rule_for_each_kind_that_it_names() {
         }
         assert!(!kinds.is_empty(), "{}", tool.name);
         for kind in kinds {
-            let rule = format!("{kind:?}:*=readonly").to_lowercase();
+            let rule = format!("{}:*=readonly", kind.as_str());
             let world = under(&rule);
             let failure = world.fail(tool.name, arguments.clone().into()).await;
             assert!(failure.message.contains(&rule), "{}: {failure}", tool.name);

@@ -77,12 +77,11 @@ pub fn claims(
         ),
     }
     let all_known = arguments.len() == entry.inputs.len();
-    if all_known
-        && !arguments
-            .iter()
-            .any(|argument| argument.required && argument.target.is_some())
-    {
-        let fix = "give a required input a type that has a `target`, such as `pipeline_name`";
+    let names_target = |argument: &Argument| {
+        argument.required && (argument.target.is_some() || !argument.inner_targets.is_empty())
+    };
+    if all_known && !arguments.iter().any(names_target) {
+        let fix = "give a required input a type that has a `target`, such as `pipeline_name`; `[target.NAME]` declares a new kind";
         reporter.report(&entry.name.place, "no policy could limit this write", fix);
     }
 }

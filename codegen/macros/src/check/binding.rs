@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Argument, Kind, input::json_type};
+use super::{Argument, Kind, input::json_type, targets};
 use crate::{
     catalog::{Operation, Parameter, Schema, Service},
     parse,
@@ -22,6 +22,8 @@ pub enum Origin {
     /// The owner (0) or name (1) of a repository.
     RepositoryPart(String, usize),
     Fixed(Value),
+    /// A list with that one value.
+    Listed(Box<Origin>),
     PageNumber,
     PageSize,
 }
@@ -64,9 +66,12 @@ pub fn request<'a>(
         {
             Some(argument) => binder.input(input, argument),
             // Its type was reported; its slots are not also unbound.
-            None => binder
-                .bound
-                .extend(input.to.iter().map(|slot| (slot.value.clone(), true))),
+            None => binder.bound.extend(
+                input
+                    .to
+                    .iter()
+                    .map(|slot| (slot.trim_end_matches("[]").to_owned(), true)),
+            ),
         }
     }
     for (slot, value) in fixed {
@@ -110,9 +115,15 @@ impl<'a> Binder<'a, '_> {
                 self.bind(owner, &offer, Origin::RepositoryPart(name.clone(), 0));
                 self.bind(repository, &offer, Origin::RepositoryPart(name.clone(), 1));
             }
-            slots => slots
-                .iter()
-                .for_each(|slot| self.bind(slot, &offer, Origin::Input(name.clone()))),
+            slots => {
+                for slot in slots {
+                    if let Some(schema) = self.bind(slot, &offer, Origin::Input(name.clone())) {
+                        for (path, _) in &input.targets {
+                            targets::in_body(path, schema, self.reporter);
+                        }
+                    }
+                }
+            }
         }
     }
 
@@ -137,13 +148,20 @@ impl<'a> Binder<'a, '_> {
             .collect()
     }
 
-    fn bind(&mut self, slot: &At<String>, offer: &Offer<'_>, origin: Origin) {
+    /// Gives the schema of what the offer fills. A slot that ends in `[]` is the one item of a list.
+    fn bind(&mut self, slot: &At<String>, offer: &Offer<'_>, origin: Origin) -> Option<Schema<'a>> {
+        let is_item = slot.ends_with("[]");
+        let slot = &At {
+            value: slot.trim_end_matches("[]").to_owned(),
+            place: slot.place.clone(),
+        };
         if self.bound.iter().any(|(bound, _)| *bound == slot.value) {
-            return self.reporter.report(
+            self.reporter.report(
                 &slot.place,
                 format!("`{}` is bound twice", slot.value),
                 "keep one of the two",
             );
+            return None;
         }
         let parameter = self
             .request
@@ -164,9 +182,17 @@ impl<'a> Binder<'a, '_> {
                 }),
         };
         let Some(schema) = schema else {
-            return self
-                .reporter
-                .unknown(&slot.place, "parameter", slot, self.slots());
+            (self.reporter).unknown(&slot.place, "parameter", slot, self.slots());
+            return None;
+        };
+        let (schema, origin) = match schema.items().filter(|_| is_item) {
+            Some(items) => (items, Origin::Listed(Box::new(origin))),
+            None if is_item => {
+                let what = format!("type mismatch: `{}` is not a list", slot.value);
+                self.reporter.report(&slot.place, what, "remove the `[]`");
+                (schema, origin)
+            }
+            None => (schema, origin),
         };
         let (mismatch, always) = match offer {
             Offer::Argument(argument) => (
@@ -176,17 +202,22 @@ impl<'a> Binder<'a, '_> {
             Offer::Fixed(value) => (type_mismatch(json_type(value), schema), true),
         };
         if let Some(mismatch) = mismatch {
-            self.reporter.report(
-                &slot.place,
-                format!("type mismatch: `{}` {mismatch}", slot.value),
-                "change the type, or bind it elsewhere",
-            );
+            let fix = match schema.kind() == "array" && mismatch.starts_with("takes array") {
+                true => format!(
+                    "make it a list, or send it as a list of one with `{}[]`",
+                    slot.value
+                ),
+                false => "change the type, or bind it elsewhere".to_owned(),
+            };
+            let what = format!("type mismatch: `{}` {mismatch}", slot.value);
+            self.reporter.report(&slot.place, what, fix);
         }
         self.bound.push((slot.value.clone(), always));
         match parameter {
             Some(parameter) => self.request.parameters.push((parameter, origin)),
             None => self.request.body.push((path, origin)),
         }
+        Some(schema)
     }
 
     fn require_the_rest(&self, call: &At<String>) {
@@ -240,7 +271,7 @@ fn type_mismatch(given: &str, schema: Schema<'_>) -> Option<String> {
 
 fn mismatch(kind: &Kind, schema: Schema<'_>) -> Option<String> {
     type_mismatch(kind.json_type(), schema).or_else(|| match kind {
-        Kind::List(items) => mismatch(items, schema.items()?),
+        Kind::List(items, _) => mismatch(items, schema.items()?),
         Kind::Text { values, .. } => {
             let known = schema.values()?;
             let fits =

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::hosts;
+use super::{hosts, targets};
 use crate::{
     parse::{self, Base, Constraints, Entries, Tier},
     problems::{At, Reporter},
@@ -36,7 +36,8 @@ pub enum Kind {
     Boolean,
     Object,
     Record(String, Vec<Argument>),
-    List(Box<Kind>),
+    /// Its items, and the kind of policy target that each is.
+    List(Box<Kind>, Option<String>),
 }
 
 impl Kind {
@@ -46,7 +47,7 @@ impl Kind {
             Self::Integer { .. } => "integer",
             Self::Boolean => "boolean",
             Self::Object | Self::Record(..) => "object",
-            Self::List(_) => "array",
+            Self::List(..) => "array",
         }
     }
 
@@ -123,6 +124,14 @@ impl Resolver<'_> {
                 "put `tier` on one of the tool's own inputs that is `optional` and has no default",
             );
         }
+        let (own, mut inner_targets): (Vec<_>, Vec<_>) =
+            targets::within(&kind, named.target.as_deref())
+                .into_iter()
+                .partition(|(path, _)| path.is_empty());
+        for (path, kind) in &input.targets {
+            targets::check_known(kind, self.entries, self.reporter);
+            inner_targets.push((path.value.clone(), kind.value.clone()));
+        }
         Some(Argument {
             tier: input.tier.as_deref().copied().unwrap_or(Tier::Readonly),
             name: input.name.value.clone(),
@@ -130,8 +139,8 @@ impl Resolver<'_> {
             kind,
             required: !input.optional && input.default.is_none(),
             default: input.default.as_ref().map(|default| default.value.clone()),
-            target: named.target.clone(),
-            inner_targets: input.targets.clone(),
+            target: own.into_iter().next().map(|(_, kind)| kind),
+            inner_targets,
         })
     }
 
@@ -194,11 +203,11 @@ impl Resolver<'_> {
                     r#"add `items = "the type of each"`"#,
                 );
             }
-            Base::List(Some(items)) => Kind::List(Box::new(self.kind(
-                self.find(items)?,
-                &Constraints::default(),
-                depth + 1,
-            )?)),
+            Base::List(Some(items)) => {
+                let items = self.find(items)?;
+                let kind = self.kind(items, &Constraints::default(), depth + 1)?;
+                Kind::List(Box::new(kind), items.target.as_deref().cloned())
+            }
         })
     }
 

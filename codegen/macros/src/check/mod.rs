@@ -6,6 +6,7 @@ mod hosts;
 mod input;
 mod output;
 mod sets;
+mod targets;
 mod tool;
 
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ pub use self::{
     binding::{Origin, Request},
     input::{Argument, Kind},
     output::{Selected, Selection},
+    targets::BUILT_IN_TARGETS,
     tool::{Plan, Tool},
 };
 use crate::{
@@ -23,6 +25,7 @@ use crate::{
 };
 
 pub struct Registry<'a> {
+    pub targets: &'a [parse::Target],
     pub tools: Vec<Tool<'a>>,
     pub resources: &'a [parse::Resource],
     pub prompts: Vec<(&'a parse::Prompt, Vec<Argument>)>,
@@ -67,6 +70,19 @@ pub fn registry<'a>(
             .filter_map(|entry| entry.shell.as_ref()?.command.as_ref()),
         problems,
     );
+    unique(
+        "target",
+        entries.targets.iter().map(|entry| &entry.name),
+        problems,
+    );
+    targets::declarations(entries, problems);
+    for named in &entries.types {
+        let reporter = problems.about(format!("type `{}`", named.name.value));
+        named
+            .target
+            .iter()
+            .for_each(|kind| targets::check_known(kind, entries, &reporter));
+    }
     hosts::tool_count(&entries.tools, problems);
 
     let about = |kind: &str, name: &str| problems.about(format!("{kind} `{name}`"));
@@ -85,6 +101,7 @@ pub fn registry<'a>(
         .map(|entry| (entry, prompt(entry, entries, &about("prompt", &entry.name))))
         .collect();
     Registry {
+        targets: &entries.targets,
         tools,
         resources: &entries.resources,
         prompts,
@@ -153,7 +170,7 @@ fn prompt(entry: &parse::Prompt, entries: &Entries, reporter: &Reporter<'_>) -> 
     input::arguments(&entry.inputs, entries, reporter)
 }
 
-/// Every `{name}` in a template must be an input.
+/// Every `{name}` or `{name.key}` in a template must begin with an input.
 fn placeholders(template: &At<String>, inputs: &[parse::Input], reporter: &Reporter<'_>) {
     for (name, _) in template
         .split('{')
@@ -162,7 +179,7 @@ fn placeholders(template: &At<String>, inputs: &[parse::Input], reporter: &Repor
     {
         known_input(
             &At {
-                value: name.to_owned(),
+                value: name.split('.').next().unwrap_or(name).to_owned(),
                 place: template.place.clone(),
             },
             inputs,

@@ -5,18 +5,14 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::{option, pascal, snake};
-use crate::check::{Argument, Kind, Plan, Tool};
+use crate::check::{Argument, BUILT_IN_TARGETS, Kind, Plan, Tool};
 
 pub fn inputs(arguments: &[Argument]) -> TokenStream {
     let inputs = arguments.iter().map(|argument| {
         let Argument { name, description, required, .. } = argument;
         let (kind, default) = (kind(&argument.kind), option(argument.default.as_ref().map(ToString::to_string)));
-        let target = |kind: &String| {
-            let variant = pascal(kind);
-            quote!(TargetKind::#variant)
-        };
-        let (keys, kinds): (Vec<_>, Vec<_>) = argument.inner_targets.iter().map(|(key, kind)| (key, target(kind))).unzip();
-        let target = option(argument.target.as_ref().map(target));
+        let (keys, kinds): (Vec<_>, Vec<_>) = argument.inner_targets.iter().map(|(key, kind)| (key, target_kind(kind))).unzip();
+        let target = option(argument.target.as_deref().map(target_kind));
         let tier = format_ident!("{}", format!("{:?}", argument.tier));
         quote!(Input {
             name: #name, description: #description, kind: #kind, required: #required, default: #default,
@@ -24,6 +20,14 @@ pub fn inputs(arguments: &[Argument]) -> TokenStream {
         })
     });
     quote!(&[#(#inputs),*])
+}
+
+fn target_kind(kind: &str) -> TokenStream {
+    let variant = pascal(kind);
+    match BUILT_IN_TARGETS.contains(&kind) {
+        true => quote!(TargetKind::#variant),
+        false => quote!(TargetKind::Declared(#kind)),
+    }
 }
 
 fn kind(of: &Kind) -> TokenStream {
@@ -47,7 +51,7 @@ fn kind(of: &Kind) -> TokenStream {
             let fields = inputs(fields);
             quote!(Kind::Record(#fields))
         }
-        Kind::List(items) => {
+        Kind::List(items, _) => {
             let items = kind(items);
             quote!(Kind::List(&#items))
         }
@@ -99,7 +103,7 @@ fn rust_type(kind: &Kind, structs: &mut IndexMap<String, TokenStream>) -> TokenS
         Kind::Boolean => quote!(bool),
         Kind::Object => quote!(serde_json::Value),
         Kind::Record(name, fields) => declare(name, fields, structs),
-        Kind::List(items) => {
+        Kind::List(items, _) => {
             let items = rust_type(items, structs);
             quote!(Vec<#items>)
         }

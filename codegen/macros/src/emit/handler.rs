@@ -109,6 +109,10 @@ fn value(origin: &Origin) -> TokenStream {
             let json = value.to_string();
             quote!(Some(serde_json::from_str::<serde_json::Value>(#json).unwrap_or_default()))
         }
+        Origin::Listed(item) => {
+            let item = value(item);
+            quote!(#item.map(|item| serde_json::Value::Array(vec![item])))
+        }
         Origin::PageNumber => quote!(Some(serde_json::Value::from(page.number))),
         Origin::PageSize => quote!(Some(serde_json::Value::from(page.size))),
     }

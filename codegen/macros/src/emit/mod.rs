@@ -1,5 +1,4 @@
-//! Writes the Rust for a checked registry. It expands inside a module that imports the
-//! registry's `model` types.
+//! Writes the Rust for a checked registry.
 
 mod arguments;
 mod handler;
@@ -26,7 +25,17 @@ pub fn registry(registry: &Registry<'_>) -> TokenStream {
         let (inputs, tools) = (arguments::inputs(inputs), prompt.tools.iter().map(|tool| &tool.value));
         quote!(Prompt { name: #name, title: #title, description: #description, inputs: #inputs, tools: &[#(#tools),*], text: #text })
     });
+    let targets = registry.targets.iter().map(|target| {
+        let (name, plain_names) = (&target.name.value, target.plain_names);
+        quote!(DeclaredTarget { name: #name, plain_names: #plain_names })
+    });
     quote! {
+        // Here and not around the macro, where a mistake in the registry would leave them unused.
+        use forgeline_sdk::{Effect, Service};
+
+        use crate::{context::Context, input::Arguments, model::*};
+
+        pub(crate) static TARGETS: &[DeclaredTarget] = &[#(#targets),*];
         pub static TOOLS: &[Tool] = &[#(#tools),*];
         pub static RESOURCES: &[Resource] = &[#(#resources),*];
         pub static PROMPTS: &[Prompt] = &[#(#prompts),*];

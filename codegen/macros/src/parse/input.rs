@@ -10,14 +10,13 @@ use crate::problems::At;
 
 /// The checks that the registry's `Format` carries out.
 const FORMATS: &[&str] = &["name", "repository", "file_path", "git_ref", "sha", "line"];
-const TARGETS: &[&str] = &["pipeline", "group", "repository", "agent"];
 
 pub struct Type {
     pub name: At<String>,
     pub base: Base,
     pub description: Option<String>,
     pub format: Option<String>,
-    pub target: Option<String>,
+    pub target: Option<At<String>>,
     pub constraints: Constraints,
 }
 
@@ -51,8 +50,8 @@ pub struct Input {
     /// The tier that a call needs when it gives this input.
     pub tier: Option<At<Tier>>,
     pub to: Vec<At<String>>,
-    /// Keys of an object argument that name policy targets, and of which kind.
-    pub targets: Vec<(String, String)>,
+    /// Paths in an object argument that name policy targets, and of which kind.
+    pub targets: Vec<(At<String>, At<String>)>,
 }
 
 pub fn named_type(name: At<String>, mut table: Table<'_>) -> Option<Type> {
@@ -73,7 +72,7 @@ pub fn named_type(name: At<String>, mut table: Table<'_>) -> Option<Type> {
     });
     let description = table.optional("description");
     let format = table.word("format", FORMATS).map(|word| word.value);
-    let target = table.word("target", TARGETS).map(|word| word.value);
+    let target = table.optional("target");
     let constraints = constraints(&mut table);
     Some(Type {
         name,
@@ -106,16 +105,10 @@ pub fn inputs(parent: &mut Table<'_>, key: &'static str) -> Vec<Input> {
 
 fn input(name: At<String>, mut table: Table<'_>) -> Option<Input> {
     let type_name = table.required("type", r#""text""#);
-    let mut targets = Vec::new();
-    for (key, node) in table.named("targets") {
-        match read::<String>(&node, &key, table.reporter) {
-            Some(kind) if TARGETS.contains(&kind.as_str()) => targets.push((key.value, kind)),
-            Some(kind) => table
-                .reporter
-                .unknown(&node.place, "target", &kind, TARGETS),
-            None => {}
-        }
-    }
+    let reporter = table.reporter;
+    let targets = (table.named("targets").into_iter())
+        .filter_map(|(path, node)| read(&node, &path, reporter).map(|kind| (path, kind)))
+        .collect();
     let (description, optional, default) = (
         table.optional("description"),
         table.or_default("optional"),

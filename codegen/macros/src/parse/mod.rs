@@ -17,6 +17,7 @@ use crate::problems::{At, Place, Problems};
 
 #[derive(Default)]
 pub struct Entries {
+    pub targets: Vec<Target>,
     pub types: Vec<Type>,
     pub shapes: Vec<(At<String>, Vec<Field>)>,
     /// Named sets of operations.
@@ -26,6 +27,13 @@ pub struct Entries {
     pub broken_tools: Vec<String>,
     pub resources: Vec<Resource>,
     pub prompts: Vec<Prompt>,
+}
+
+/// A kind of thing that policy rules can name.
+pub struct Target {
+    pub name: At<String>,
+    /// Its names have only letters, digits, `-`, `_` and `.`.
+    pub plain_names: bool,
 }
 
 /// One field of a read tool's answer, offered under a URI.
@@ -73,11 +81,12 @@ pub fn entries(problems: &Problems) -> Entries {
             let members = read(&node, &name, &reporter).unwrap_or_default();
             entries.sets.push((name, members));
         }
-        for section in ["type", "shape", "tool", "resource", "prompt"] {
+        for section in ["target", "type", "shape", "tool", "resource", "prompt"] {
             for (name, node) in root.named(section) {
                 let reporter = problems.about(format!("{section} `{}`", name.value));
                 let table = Table::new(node, &reporter);
                 match section {
+                    "target" => entries.targets.push(target(name, table)),
                     "type" => entries.types.extend(input::named_type(name, table)),
                     "shape" => entries.shapes.push((name, output::fields(table))),
                     "resource" => entries.resources.extend(resource(name, table)),
@@ -91,6 +100,11 @@ pub fn entries(problems: &Problems) -> Entries {
         }
     }
     entries
+}
+
+fn target(name: At<String>, mut table: Table<'_>) -> Target {
+    let plain_names = table.or_default("plain_names");
+    Target { name, plain_names }
 }
 
 fn resource(name: At<String>, mut table: Table<'_>) -> Option<Resource> {

@@ -1,23 +1,19 @@
 //! Limits on tiers by target, such as `pipeline:prod-*=readonly, pipeline:staging-*=actions`.
 
+mod targets;
+
 use std::{fmt, str::FromStr};
 
 use globset::{GlobBuilder, GlobMatcher};
-use serde_json::Value;
 
 use crate::{
-    Caller, Tier, directory,
-    failure::{Failure, Result, clipped},
+    Caller, Tier,
+    expanded::TARGETS,
+    failure::{Failure, Result},
     input::Arguments,
     model::{TargetKind, Tool},
 };
 
-const KINDS: [(&str, TargetKind); 4] = [
-    ("pipeline", TargetKind::Pipeline),
-    ("group", TargetKind::Group),
-    ("repository", TargetKind::Repository),
-    ("agent", TargetKind::Agent),
-];
 const MAX_RULES: usize = 1000;
 const MAX_PATTERN_BYTES: usize = 300;
 
@@ -44,12 +40,6 @@ enum Breadth {
     Everything,
 }
 
-/// One thing that a call acts on, under each name that it goes by.
-struct Target {
-    kind: TargetKind,
-    names: Vec<String>,
-}
-
 impl Policy {
     fn has(&self, kind: TargetKind) -> bool {
         self.rules.iter().any(|rule| rule.kind == kind)
@@ -69,7 +59,8 @@ impl Policy {
         }
         let unchecked =
             |failure: Failure| failure.and("The policy could not be checked, so nothing was sent.");
-        for target in self.targets(caller, tool, given).await.map_err(unchecked)? {
+        let targets = targets::of_call(self, caller, tool, given).await;
+        for target in targets.map_err(unchecked)? {
             let matching = self.rules.iter().filter(|rule| {
                 rule.kind == target.kind
                     && target.names.iter().any(|name| rule.matcher.is_match(name))
@@ -78,101 +69,31 @@ impl Policy {
                 .min_by_key(|rule| (rule.breadth, rule.tier))
                 .filter(|rule| rule.tier < tier)
             {
+                let why = target.why;
                 let (name, target) = (tool.name, target.names.join("`, `"));
                 let with =
                     raised_by.map_or_else(String::new, |input| format!(" with `{}`", input.name));
                 return Ok(Some(format!(
-                    "The policy rule `{}` covers `{target}`, and `{name}`{with} needs `{tier}`. Only this server's operator can change the policy.",
+                    "The policy rule `{}` covers `{target}`{why}, and `{name}`{with} needs `{tier}`. Only this server's operator can change the policy.",
                     rule.text
                 )));
             }
         }
         Ok(None)
     }
-
-    /// What the arguments name, and, where a rule could care, the groups and host names behind them.
-    async fn targets(
-        &self,
-        caller: &Caller,
-        tool: &Tool,
-        given: &Arguments,
-    ) -> Result<Vec<Target>> {
-        let mut targets = Vec::new();
-        for (input, value) in tool
-            .inputs
-            .iter()
-            .filter_map(|input| Some((input, given.get(input.name)?)))
-        {
-            let inner = input
-                .inner_targets
-                .iter()
-                .filter_map(|(key, kind)| Some((*kind, value.get(key)?)));
-            for (kind, value) in input
-                .target
-                .map(|kind| (kind, value))
-                .into_iter()
-                .chain(inner)
-            {
-                targets.push(Target {
-                    kind,
-                    names: vec![plain_name(value)?],
-                });
-            }
-        }
-        if self.has(TargetKind::Agent) {
-            for target in targets
-                .iter_mut()
-                .filter(|target| target.kind == TargetKind::Agent)
-            {
-                target
-                    .names
-                    .push(directory::agent_hostname(caller, &target.names[0]).await?);
-            }
-        }
-        let pipelines: Vec<String> = targets
-            .iter()
-            .filter(|target| target.kind == TargetKind::Pipeline)
-            .map(|target| target.names[0].clone())
-            .collect();
-        if self.has(TargetKind::Group) && !pipelines.is_empty() {
-            let known = directory::pipelines(caller).await?;
-            let creates = tool
-                .inputs
-                .iter()
-                .any(|input| input.target == Some(TargetKind::Group));
-            for pipeline in pipelines {
-                match known
-                    .iter()
-                    .find(|(name, _)| name.eq_ignore_ascii_case(&pipeline))
-                {
-                    Some((_, group)) => targets.push(Target {
-                        kind: TargetKind::Group,
-                        names: vec![group.clone()],
-                    }),
-                    None if creates => {}
-                    None => {
-                        return Err(Failure::not_found(format!(
-                            "The group of `{pipeline}` is not known."
-                        )));
-                    }
-                }
-            }
-        }
-        Ok(targets)
-    }
 }
 
-/// The servers read more as a name than a rule would match: GoCD takes `["prod"]` for `prod`, and
-/// both take the Kelvin sign for `k`. Neither has a name beyond ASCII.
-fn plain_name(value: &Value) -> Result<String> {
-    match value {
-        Value::String(name) if name.is_ascii() => Ok(name.trim().to_owned()),
-        Value::Number(number) => Ok(number.to_string()),
-        _ => Err(Failure::refused(format!(
-            "{} is not a name; write it as a string in ASCII.",
-            clipped(&value.to_string(), MAX_PATTERN_BYTES)
-        ))),
-    }
+fn kinds() -> impl Iterator<Item = TargetKind> {
+    use TargetKind::*;
+    let declared = TARGETS.iter().map(|target| Declared(target.name));
+    [Pipeline, Group, Repository, Agent]
+        .into_iter()
+        .chain(declared)
+}
+
+fn has_plain_names(kind: TargetKind) -> bool {
+    matches!(kind, TargetKind::Pipeline | TargetKind::Group)
+        || (TARGETS.iter()).any(|target| target.name == kind.as_str() && target.plain_names)
 }
 
 /// Refuses a pattern that no name of its kind could match.
@@ -188,7 +109,7 @@ fn check_fits(kind: TargetKind, pattern: &str) -> Result<(), String> {
         _ if pattern.replace("[!", "").contains('!') => Err(
             "a pattern cannot be negated; limit `*`, and give the exception a rule of its own".to_owned(),
         ),
-        TargetKind::Pipeline | TargetKind::Group if !is_name(pattern) => Err(
+        _ if has_plain_names(kind) && !is_name(pattern) => Err(
             "a name has only letters, digits, `-`, `_` and `.`; use `*` for any text".to_owned(),
         ),
         TargetKind::Repository if !pattern.contains(['/', '*']) => Err(format!(
@@ -234,10 +155,11 @@ impl Rule {
         const FORM: &str = "write KIND:PATTERN=TIER, such as pipeline:prod-*=readonly";
         let (target, tier) = text.rsplit_once('=').ok_or(FORM)?;
         let (kind, pattern) = target.split_once(':').ok_or(FORM)?;
-        let known = KINDS
-            .into_iter()
-            .find(|(word, _)| word.eq_ignore_ascii_case(kind.trim()));
-        let (word, kind) = known.ok_or("the kind must be pipeline, group, repository or agent")?;
+        let known = kinds().find(|known| known.as_str().eq_ignore_ascii_case(kind.trim()));
+        let kind = known.ok_or_else(|| {
+            let words = Vec::from_iter(kinds().map(TargetKind::as_str));
+            format!("the kind must be one of {}", words.join(", "))
+        })?;
         let (pattern, tier) = (pattern.trim(), tier.trim().to_lowercase().parse()?);
         // A rule that could never match would protect nothing, and look as if it did.
         if pattern.is_empty()
@@ -259,7 +181,7 @@ impl Rule {
             _ => Breadth::Exact,
         };
         Ok(Self {
-            text: format!("{word}:{pattern}={tier}"),
+            text: format!("{}:{pattern}={tier}", kind.as_str()),
             kind,
             matcher: glob.compile_matcher(),
             breadth,

@@ -1,0 +1,6 @@
+//! The expansion of `tools/*.toml`.
+
+#[cfg(test)]
+mod tests;
+
+forgeline_macros::registry!("../../tools");
