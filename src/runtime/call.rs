@@ -179,8 +179,12 @@ impl Call {
             None => "Check that it is running, and the base URL and any proxy setting.",
         };
         let url = self.session.connection.base_url();
-        let text =
-            format!("{service} cannot be reached at {url} ({root}), so nothing was sent. {fix}");
+        // A read's error may be shown beside a write that did go out.
+        let unsent = match self.operation.is_write() {
+            true => ", so nothing was sent",
+            false => "",
+        };
+        let text = format!("{service} cannot be reached at {url} ({root}){unsent}. {fix}");
         self.error(ErrorKind::Unreachable, &text)
     }
 

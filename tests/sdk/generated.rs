@@ -163,3 +163,13 @@ fn debug_output_masks_the_tokens_and_passwords_in_a_body() {
         assert!(shown.contains(kept), "{shown}");
     }
 }
+
+#[test]
+fn every_operation_has_an_effect() {
+    let all = gocd::OPERATIONS.iter().chain(forgejo::OPERATIONS);
+    let without = Vec::from_iter(all.filter(|it| it.effect.is_none()).map(|it| it.id));
+    assert!(
+        without.is_empty(),
+        "give these an `x-effect`, Forgejo's in its overlay: {without:?}"
+    );
+}

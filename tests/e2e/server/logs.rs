@@ -130,7 +130,7 @@ async fn a_deploy_past_a_guard_is_audited_as_such_and_never_said_to_be_undone() 
 
     let warnings = answer["warnings"].to_string();
     assert_says(&warnings, "Allowed by `unchecked`");
-    assert!(!warnings.contains("nothing was done"), "{warnings}");
+    assert!(!warnings.contains("nothing was"), "{warnings}");
     let audits = server.log.lines("audit");
     assert_fields(&audits[0], json!({ "outcome": "refused", "lifted": null }));
     assert_fields(

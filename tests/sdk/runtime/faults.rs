@@ -183,6 +183,11 @@ async fn a_write_that_found_no_server_is_known_not_to_be_sent() {
         ],
     );
     assert!(!scope.write_sent());
+
+    // A read's error may be quoted beside a write that went out.
+    let gocd = client(connection(&format!("http://{address}")).retries(0));
+    let error = gocd.get_version().send().await.err().unwrap();
+    assert!(!error.to_string().contains("sent"), "{error}");
 }
 
 #[tokio::test]

@@ -45,10 +45,12 @@ fn describe_operation(operation: &Operation) -> Value {
         | Body::Bytes {
             schema, required, ..
         }) = body;
-        json!({ "required": required, "json": matches!(body, Body::Json { .. }), "schema": schema })
+        json!({ "required": required, "json": matches!(body, Body::Json { .. }), "raw_twin": operation.raw_twin(), "schema": schema })
     });
     let response = match &operation.response {
-        Response::Json(schema) => json!({ "kind": "json", "schema": schema }),
+        Response::Json(schema) => {
+            json!({ "kind": "json", "schema": schema, "etag": operation.has_etag })
+        }
         Response::Stream => json!({ "kind": "stream", "schema": null }),
         Response::Empty => json!({ "kind": "empty", "schema": null }),
     };

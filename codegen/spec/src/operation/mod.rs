@@ -37,7 +37,11 @@ pub struct Operation {
     pub parameters: Vec<Parameter>,
     pub body: Option<Body>,
     pub response: Response,
+    /// Whether a success has an `ETag` header.
+    pub has_etag: bool,
     pub paging: Option<Paging>,
+    /// In place of `ID_raw`, where another operation has that name.
+    twin_name: Option<String>,
 }
 
 /// What an operation does to the server, whatever its method.
@@ -54,7 +58,8 @@ impl Operation {
     /// The name of the twin that takes untyped JSON, which only operations fit for tools have.
     pub(crate) fn raw_twin(&self) -> Option<String> {
         let has_twin = self.effect.is_some() && matches!(self.body, Some(Body::Json { .. }));
-        has_twin.then(|| names::snake(&format!("{}_raw", self.id)))
+        let usual = || names::snake(&format!("{}_raw", self.id));
+        has_twin.then(|| self.twin_name.clone().unwrap_or_else(usual))
     }
 }
 
@@ -146,6 +151,8 @@ impl Site<'_> {
             parameters,
             body,
             response: success.response,
+            has_etag: self.has_etag(),
+            twin_name: self.extension("x-raw-twin")?,
         })
     }
 

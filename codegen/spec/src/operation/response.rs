@@ -88,6 +88,12 @@ impl Site<'_> {
         success
     }
 
+    pub(super) fn has_etag(&self) -> bool {
+        members(&self.node["responses"]).any(|(status, node)| {
+            status.starts_with('2') && self.spec.resolve(node)["headers"].get("ETag").is_some()
+        })
+    }
+
     pub(super) fn paging(&self, response: &Response) -> Result<Option<Paging>, Error> {
         let page = match response {
             Response::Json(schema) => schema,

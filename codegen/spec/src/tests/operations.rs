@@ -79,6 +79,10 @@ fn only_a_json_write_with_an_effect_has_a_raw_twin_and_shares_its_row() {
     code.assert_has("struct DoThing<'a> { client: &'a super::Client, body: Option<Vec<String>> }");
     code.assert_has("struct DoThingRaw<'a> { client: &'a super::Client, body: Option<Value> }");
     assert_eq!(code.0.matches("OPERATIONS[0]").count(), 2);
+    let named = Code::of(&operation(&format!(
+        "x-effect: act, x-raw-twin: do_json, {body}"
+    )));
+    assert!(named.has("DoJson") && !named.has("DoThingRaw"));
 }
 
 const FILE: &str = "\
@@ -130,7 +134,7 @@ fn the_catalog_names_setters_and_leaves_out_the_confirm_header() {
     assert_eq!(entry["effect"], "delete");
     assert_eq!(
         entry["body"],
-        json!({"required": true, "json": true, "schema": {"type": "boolean"}})
+        json!({"required": true, "json": true, "raw_twin": "delete_file_raw", "schema": {"type": "boolean"}})
     );
     assert_eq!(entry["response"]["kind"], "empty");
 }
