@@ -9,6 +9,7 @@ mod caller;
 mod context;
 mod cursor;
 mod directory;
+mod document;
 mod expanded;
 mod failure;
 mod functions;

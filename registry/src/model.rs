@@ -255,6 +255,9 @@ pub enum Select {
     Key(&'static str, &'static Select),
     Each(&'static Select),
     Fields(&'static [Field]),
+    /// An object, whole. It must have these keys.
+    Document(&'static [&'static str]),
+    Etag,
 }
 
 #[derive(Clone, Copy)]

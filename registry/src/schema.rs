@@ -130,11 +130,12 @@ fn of_fields(fields: &[Field]) -> Value {
 fn of_select(select: &Select) -> Value {
     match select {
         Select::Flag(_) | Select::Scalar(Scalar::Boolean) => json!({ "type": "boolean" }),
-        Select::Words(_) | Select::Scalar(Scalar::Text | Scalar::Time) => {
+        Select::Words(_) | Select::Etag | Select::Scalar(Scalar::Text | Scalar::Time) => {
             json!({ "type": "string" })
         }
         Select::Scalar(Scalar::Integer) => json!({ "type": "integer" }),
         Select::Scalar(Scalar::Number) => json!({ "type": "number" }),
+        Select::Document(_) => json!({ "type": "object" }),
         Select::Key(_, inner) => of_select(inner),
         Select::Each(inner) => json!({ "type": "array", "items": of_select(inner) }),
         Select::Fields(fields) => of_fields(fields),

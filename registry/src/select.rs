@@ -43,9 +43,9 @@ pub(crate) fn body(parts: Vec<(&[&str], Option<Value>)>) -> Value {
     body
 }
 
-pub(crate) fn answer(cx: &Context<'_>, reply: Value) -> Result<Value> {
+pub(crate) fn answer(cx: &Context<'_>, etag: Option<String>, reply: Value) -> Result<Value> {
     match cx.tool.output {
-        Output::Selected(fields) => object(fields, &reply).map_err(|path| {
+        Output::Selected(fields) => object(fields, etag.as_deref(), &reply).map_err(|path| {
             Failure::bad_reply(format_args!("`{path}` is missing or of another type"))
         }),
         Output::Derived(_) => Ok(reply),
@@ -55,10 +55,14 @@ pub(crate) fn answer(cx: &Context<'_>, reply: Value) -> Result<Value> {
 /// An error is the path that could not be read.
 type Selected<T> = Result<T, String>;
 
-fn object(fields: &[Field], reply: &Value) -> Selected<Value> {
+fn object(fields: &[Field], etag: Option<&str>, reply: &Value) -> Selected<Value> {
     let mut selected = Map::with_capacity(fields.len());
     for field in fields {
-        match select(&field.select, reply)? {
+        let value = match field.select {
+            Select::Etag => Some(etag.ok_or("ETag")?.into()),
+            _ => select(&field.select, reply)?,
+        };
+        match value {
             Some(value) if field.optional && is_empty(&value) => {}
             Some(value) => drop(selected.insert(field.name.to_owned(), value)),
             None if field.optional => {}
@@ -91,7 +95,11 @@ fn select(what: &Select, reply: &Value) -> Selected<Option<Value>> {
                 .map(|item| select(inner, item)?.ok_or_else(|| path_of(inner).unwrap_or_default()));
             Some(selected.collect::<Selected<Value>>()?)
         }
-        (Select::Fields(fields), _) => Some(object(fields, reply)?),
+        (Select::Fields(fields), _) => Some(object(fields, None, reply)?),
+        (Select::Document(required), Value::Object(_)) => match missing_key(reply, required) {
+            Some(key) => return Err(key.to_owned()),
+            None => Some(reply.clone()),
+        },
         // How Forgejo writes a time that was never set.
         (Select::Scalar(Scalar::Time), Value::String(time))
             if time.starts_with("0001-") || time.starts_with("1970-01-01") =>
@@ -101,6 +109,11 @@ fn select(what: &Select, reply: &Value) -> Selected<Option<Value>> {
         (Select::Scalar(scalar), value) if fits(*scalar, value) => Some(value.clone()),
         _ => return Err(path_of(what).unwrap_or_default()),
     })
+}
+
+pub(crate) fn missing_key<'a>(document: &Value, required: &[&'a str]) -> Option<&'a str> {
+    let mut keys = required.iter().copied();
+    keys.find(|key| document.get(key).is_none())
 }
 
 fn fits(scalar: Scalar, value: &Value) -> bool {

@@ -47,6 +47,8 @@ pub struct Parameter {
 pub struct Body {
     pub required: bool,
     pub json: bool,
+    /// The method that takes it as untyped JSON.
+    pub raw_twin: Option<String>,
     #[serde(default)]
     pub schema: Value,
 }
@@ -54,6 +56,8 @@ pub struct Body {
 #[derive(Deserialize)]
 pub struct Response {
     pub kind: ResponseKind,
+    #[serde(default)]
+    pub etag: bool,
     #[serde(default)]
     pub schema: Value,
 }

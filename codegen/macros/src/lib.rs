@@ -21,13 +21,13 @@ use crate::{catalog::Catalog, check::Registry, problems::Problems};
 /// place of the `FORGELINE_CATALOG` variable that the registry's `build.rs` sets.
 #[proc_macro]
 pub fn registry(input: TokenStream) -> TokenStream {
-    expand(input, emit::registry)
+    expand(input, emit::registry, emit::function_imports)
 }
 
 /// Declares every example as `EXAMPLES`, and for each a test that hands it to `super::check`.
 #[proc_macro]
 pub fn examples(input: TokenStream) -> TokenStream {
-    expand(input, emit::examples)
+    expand(input, emit::examples, |_| quote::quote!())
 }
 
 /// Checks a reply type's names and types against the spec, so that `Reply::read` takes it.
@@ -61,20 +61,26 @@ fn or_errors(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
         .into()
 }
 
-fn expand(input: TokenStream, emit: fn(&Registry<'_>) -> proc_macro2::TokenStream) -> TokenStream {
-    let messages = match paths(input).and_then(|(tools, catalog)| load(&tools, &catalog)) {
-        Err(message) => vec![message],
-        Ok((problems, catalog)) => {
-            let entries = parse::entries(&problems);
-            let registry = check::registry(&entries, &catalog, &problems);
-            let messages = problems.render();
-            if messages.is_empty() {
-                return emit(&registry).into();
+fn expand(
+    input: TokenStream,
+    emit: fn(&Registry<'_>) -> proc_macro2::TokenStream,
+    beside_errors: fn(&[syn::Path]) -> proc_macro2::TokenStream,
+) -> TokenStream {
+    let (messages, functions) =
+        match paths(input).and_then(|(tools, catalog)| load(&tools, &catalog)) {
+            Err(message) => (vec![message], Vec::new()),
+            Ok((problems, catalog)) => {
+                let entries = parse::entries(&problems);
+                let registry = check::registry(&entries, &catalog, &problems);
+                let messages = problems.render();
+                if messages.is_empty() {
+                    return emit(&registry).into();
+                }
+                (messages, parse::functions(&problems))
             }
-            messages
-        }
-    };
-    quote::quote!(#(::core::compile_error!(#messages);)*).into()
+        };
+    let rest = beside_errors(&functions);
+    quote::quote!(#(::core::compile_error!(#messages);)* #rest).into()
 }
 
 fn paths(input: TokenStream) -> Result<(PathBuf, PathBuf), String> {

@@ -17,7 +17,10 @@ fn call(name: &str, mut arguments: Value) -> (&'static Tool, Arguments) {
     let tool = expansion::TOOLS.iter().find(|it| it.name == name).unwrap();
     arguments["dry_run"] = true.into();
     let arguments = serde_json::from_value(arguments).unwrap();
-    (tool, Arguments::check(tool.all_inputs(), arguments).unwrap())
+    (
+        tool,
+        Arguments::check(tool.all_inputs(), arguments).unwrap(),
+    )
 }
 
 async fn body(name: &str, arguments: Value) -> Value {

@@ -73,7 +73,7 @@ impl Objections {
                 false => "If that is really meant,",
             };
             refusal.push(format!(
-                "Nothing was started. {condition} repeat the call with {words:?} in `allow`."
+                "Nothing was sent. {condition} repeat the call with {words:?} in `allow`."
             ));
         }
         cx.refuse(refusal.join(" "))

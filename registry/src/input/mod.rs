@@ -43,6 +43,13 @@ impl Arguments {
         &self.0
     }
 
+    /// These, with another value for an argument that was given.
+    pub fn with(&self, name: &str, value: Value) -> Self {
+        let mut all = self.0.clone();
+        all.entry(name).and_modify(|given| *given = value);
+        Self(all)
+    }
+
     pub fn is_dry_run(&self) -> bool {
         self.get("dry_run").is_some_and(|flag| flag == true)
     }

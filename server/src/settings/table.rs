@@ -132,7 +132,7 @@ settings! {
         /// Tool names, groups or globs within the tier, in place of the default list. `*` is all;
         /// `gocd-mcp` is exactly that server's 17.
         tools: Selection = "", Guards;
-        /// Rules that lower the tier for some pipelines, groups, repositories or agents, such as
+        /// Rules that lower the tier for some pipelines, groups, templates, repositories or agents, such as
         /// `pipeline:prod-*=readonly, group:staging=actions`.
         policy: Policy = "", Guards;
         /// Has the MCP host ask a person before each destructive tool runs. A host that cannot ask is refused.

@@ -34,7 +34,7 @@ const EXAMPLES_AT_ONCE: usize = 4;
 fn guarded_writes() -> impl Iterator<Item = Example> {
     let stage = |pipeline: &str, counter: i64, stage: &str| json!({ "pipeline": pipeline, "pipeline_counter": counter, "stage": stage });
     let attempt = |pipeline: &str, counter: i64, stage: &str| json!({ "pipeline": pipeline, "pipeline_counter": counter, "stage": stage, "stage_counter": 1 });
-    let shadowed = json!({ "name": "templated", "variables": [{ "name": "KEY", "value": "x" }] });
+    let shadowed = json!({ "name": "templated", "variables": [{ "name": "KEY", "value": "x", "secure": true }] });
     let deploy = |pipeline, counter| stage(pipeline, counter, "deploy");
     [
         (

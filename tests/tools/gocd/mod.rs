@@ -9,6 +9,7 @@ mod patch;
 mod pipelines;
 mod resources;
 mod secrets;
+mod templates;
 mod writes;
 
 use forgeline_registry::{Failure, FailureKind};

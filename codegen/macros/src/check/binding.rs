@@ -17,6 +17,7 @@ pub struct Request<'a> {
     pub body: Vec<(Vec<String>, Origin)>,
 }
 
+#[derive(Clone)]
 pub enum Origin {
     Input(String),
     /// The owner (0) or name (1) of a repository.
@@ -261,7 +262,7 @@ impl<'a> Binder<'a, '_> {
     }
 }
 
-fn slot_of(parameter: &Parameter) -> String {
+pub(super) fn slot_of(parameter: &Parameter) -> String {
     format!("{}.{}", parameter.location, parameter.name)
 }
 

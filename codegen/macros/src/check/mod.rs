@@ -2,6 +2,7 @@
 
 mod authority;
 mod binding;
+mod document;
 mod hosts;
 mod input;
 mod output;
@@ -13,6 +14,7 @@ use std::collections::HashMap;
 
 pub use self::{
     binding::{Origin, Request},
+    document::Document,
     input::{Argument, Kind},
     output::{Selected, Selection},
     targets::BUILT_IN_TARGETS,

@@ -25,10 +25,16 @@ pub enum Selected {
     Key(String, Box<Selected>),
     Each(Box<Selected>),
     Fields(Vec<Selection>),
+    /// An object, whole, and the keys that it must have.
+    Document(Vec<String>),
+    Etag,
 }
 
 pub struct Selector<'a> {
     pub entries: &'a Entries,
+    pub has_etag: bool,
+    /// Whether the tool's answer is never cut.
+    pub is_whole: bool,
     pub reporter: &'a Reporter<'a>,
 }
 
@@ -90,7 +96,19 @@ impl Selector<'_> {
                 );
                 return None;
             }
-            Source::Path(path, nested) => {
+            Source::Etag(_) if self.has_etag && depth == 0 => (false, Selected::Etag),
+            Source::Etag(place) => {
+                let fix = "select it at the top of `output`, from an operation whose spec lists that header";
+                self.reporter.report(place, "there is no ETag here", fix);
+                return None;
+            }
+            Source::Document(path) if !self.is_whole => {
+                let what = "a document that was cut could be written back";
+                self.reporter
+                    .report(&path.place, what, r#"add `size = "whole"` to the tool"#);
+                return None;
+            }
+            Source::Path(path, _) | Source::Document(path) => {
                 let Some(schema) = schema else {
                     self.reporter.report(
                         &path.place,
@@ -106,7 +124,7 @@ impl Selector<'_> {
                     .collect();
                 (
                     path.ends_with('?'),
-                    self.follow(path, &keys, nested.as_ref(), schema, depth)?,
+                    self.follow(path, &keys, &field.source, schema, depth)?,
                 )
             }
         };
@@ -123,13 +141,13 @@ impl Selector<'_> {
         &self,
         path: &At<String>,
         keys: &[&str],
-        nested: Option<&Fields>,
+        source: &Source,
         schema: Schema<'_>,
         depth: usize,
     ) -> Option<Selected> {
         if let Some(items) = schema.items().filter(|_| schema.kind() == "array") {
             return Some(Selected::Each(Box::new(
-                self.follow(path, keys, nested, items, depth)?,
+                self.follow(path, keys, source, items, depth)?,
             )));
         }
         if let Some((key, rest)) = keys.split_first() {
@@ -141,10 +159,20 @@ impl Selector<'_> {
             };
             return Some(Selected::Key(
                 (*key).to_owned(),
-                Box::new(self.follow(path, rest, nested, *inner, depth)?),
+                Box::new(self.follow(path, rest, source, *inner, depth)?),
             ));
         }
+        let is_document = matches!(source, Source::Document(_));
+        let nested = match source {
+            Source::Path(_, nested) => nested.as_ref(),
+            _ => None,
+        };
         let (what, fix) = match (schema.kind(), nested) {
+            ("object", _) if is_document => {
+                let required = schema.required().into_iter().map(str::to_owned);
+                return Some(Selected::Document(required.collect()));
+            }
+            _ if is_document => ("is not an object", "select it with `from`"),
             ("object", Some(nested)) => {
                 return self
                     .fields(nested, Some(schema), depth + 1)
@@ -157,7 +185,7 @@ impl Selector<'_> {
             ("boolean", None) => return Some(Selected::Scalar("Boolean")),
             ("object", None) => (
                 "is an object",
-                "write `{ from = …, fields = { … } }` to select from it",
+                "write `{ from = …, fields = { … } }` to select from it, or `{ document = … }` to give it whole",
             ),
             ("mixed", _) => (
                 "has several types, which hosts reject",
@@ -179,6 +207,7 @@ impl Selection {
     pub fn rests_on_reply(&self) -> bool {
         match &self.selected {
             Selected::Constant(_) => false,
+            Selected::Document(required) => !self.optional && !required.is_empty(),
             Selected::Fields(fields) => !self.optional && fields.iter().any(Self::rests_on_reply),
             _ => !self.optional,
         }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Argument, Request, Selected, Selection, authority, binding, hosts, input, known_input,
-    output::Selector, sets::Sets,
+    Argument, Document, Request, Selected, Selection, authority, binding, document, hosts, input,
+    known_input, output::Selector, sets::Sets,
 };
 use crate::{
     catalog::{Catalog, Effect, ResponseKind},
@@ -29,6 +29,7 @@ pub enum Plan<'a> {
     Call {
         name: &'a str,
         request: Request<'a>,
+        documents: Vec<Document<'a>>,
         output: Vec<Selection>,
         foresee: Option<syn::Path>,
     },
@@ -51,7 +52,8 @@ pub fn tool<'a>(
     };
     let called =
         call.map(|name| Some((name.as_str(), authority::effect(name, catalog, reporter)?)));
-    let mut operations = sets.expand(&entry.uses, reporter)?;
+    let restores = entry.inputs.iter().flat_map(|input| &input.restore);
+    let mut operations = sets.expand(entry.uses.iter().chain(restores), reporter)?;
     if let Some(called) = called {
         let called = called?;
         operations.retain(|operation| *operation != called);
@@ -154,6 +156,9 @@ fn plan<'a>(
                     "remove it: the function is handed every input",
                 );
             }
+            for restore in entry.inputs.iter().flat_map(|input| &input.restore) {
+                document::misplaced(restore, reporter);
+            }
             function(name, reporter).map(Plan::Function)
         }
         Backing::Call {
@@ -169,11 +174,22 @@ fn plan<'a>(
                 catalog.find(name)?,
                 reporter,
             );
-            let output = selection(entry, output, &request, &Selector { entries, reporter })?;
+            let documents = document::documents(entry, arguments, &request, catalog, reporter);
+            let selector = Selector {
+                entries,
+                has_etag: request.operation.response.etag,
+                is_whole: entry
+                    .size
+                    .as_ref()
+                    .is_some_and(|size| size.value == "whole"),
+                reporter,
+            };
+            let output = selection(entry, output, &request, &selector)?;
             let foresee = foresee.as_ref().and_then(|name| function(name, reporter));
             Some(Plan::Call {
                 name,
                 request,
+                documents,
                 output,
                 foresee,
             })

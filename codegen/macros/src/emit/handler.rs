@@ -6,7 +6,7 @@ use quote::quote;
 use super::{pascal, snake};
 use crate::{
     catalog::{ResponseKind, Schema},
-    check::{Origin, Plan, Request, Tool},
+    check::{Document, Origin, Plan, Request, Tool},
 };
 
 pub fn handler(tool: &Tool<'_>) -> TokenStream {
@@ -18,10 +18,12 @@ pub fn handler(tool: &Tool<'_>) -> TokenStream {
         Plan::Call {
             name,
             request,
+            documents,
             foresee,
             ..
         } => {
             let foresee = foresee.iter();
+            let documents = documents.iter().map(document);
             let send = send(name, request);
             let answer = if tool
                 .entry
@@ -33,7 +35,7 @@ pub fn handler(tool: &Tool<'_>) -> TokenStream {
                     crate::paging::numbered(cx, |page| async move {
                         let reply = { #send };
                         let total = reply.total_count();
-                        let answer = crate::select::answer(cx, reply.json().await?)?;
+                        let answer = crate::select::answer(cx, None, reply.json().await?)?;
                         Ok(crate::paging::split(cx, answer, total))
                     }).await.map(|items| crate::paging::joined(cx, items))
                 }
@@ -48,10 +50,15 @@ pub fn handler(tool: &Tool<'_>) -> TokenStream {
                         serde_json::Value::Null
                     }),
                 };
-                quote!(let reply = { #send }; crate::select::answer(cx, #read))
+                quote! {
+                    let reply = { #send };
+                    let etag = reply.etag().map(str::to_owned);
+                    crate::select::answer(cx, etag, #read)
+                }
             };
             quote! {
                 #(if cx.is_dry_run() { crate::functions::#foresee(cx, given.typed::<arguments::#typed>()?).await?; })*
+                #(#documents)*
                 #answer
             }
         }
@@ -64,28 +71,34 @@ pub fn handler(tool: &Tool<'_>) -> TokenStream {
     }
 }
 
+/// Shadows `given` with arguments in which the document is fit to be written.
+fn document(Document { input, read }: &Document<'_>) -> TokenStream {
+    let Some(read) = read else {
+        return quote!(let given = &crate::document::new(cx, given, #input).await?;);
+    };
+    let (send, required) = (send(read.name, &read.request), &read.required);
+    let expected = read.etag.as_ref().map_or(quote!(None), value);
+    quote! {
+        let reply = { #send };
+        let etag = reply.etag().map(str::to_owned);
+        let current = crate::document::Current::new(etag, reply.json().await?, &[#(#required),*])?;
+        let given = &crate::document::edited(cx, given, #input, current, #expected).await?;
+    }
+}
+
 fn send(operation: &str, request: &Request<'_>) -> TokenStream {
     let (service, id) = operation.split_once('.').unwrap_or_default();
-    let has_body = request
-        .operation
-        .body
-        .as_ref()
-        .is_some_and(|body| body.json && (body.required || !request.body.is_empty()));
     // The untyped twin, so that a document is sent exactly as it was given.
-    let (service, method) = (
-        snake(service),
-        snake(&if has_body {
-            format!("{id}_raw")
-        } else {
-            id.to_owned()
-        }),
-    );
+    let twin = (request.operation.body.as_ref())
+        .filter(|body| body.required || !request.body.is_empty())
+        .and_then(|body| body.raw_twin.as_deref());
+    let (service, method) = (snake(service), snake(twin.unwrap_or(id)));
     let parameters = request.parameters.iter().map(|(parameter, origin)| {
         let (setter, value) = (snake(&parameter.setter), value(origin));
         let rust_type = rust_type(request.service.schema(&parameter.schema));
         quote!(if let Some(value) = #value { request = request.#setter(crate::select::typed::<#rust_type>(value)?); })
     });
-    let body = has_body.then(|| {
+    let body = twin.map(|_| {
         let parts = request.body.iter().map(|(path, origin)| {
             let value = value(origin);
             quote!((&[#(#path),*], #value))

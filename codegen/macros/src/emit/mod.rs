@@ -50,6 +50,11 @@ pub fn registry(registry: &Registry<'_>) -> TokenStream {
     }
 }
 
+/// In place of a registry with a mistake. Without it, rustc would warn of each `use` that only a tool needs.
+pub fn function_imports(functions: &[syn::Path]) -> TokenStream {
+    quote!(#(#[allow(unused_imports)] use crate::functions::#functions as _;)*)
+}
+
 pub fn examples(registry: &Registry<'_>) -> TokenStream {
     let (mut table, mut tests) = (Vec::new(), Vec::new());
     for entry in registry.tools.iter().map(|tool| tool.entry) {

@@ -80,6 +80,8 @@ fn select(selected: &Selected) -> TokenStream {
             let scalar = pascal(scalar);
             quote!(Select::Scalar(Scalar::#scalar))
         }
+        Selected::Document(required) => quote!(Select::Document(&[#(#required),*])),
+        Selected::Etag => quote!(Select::Etag),
         Selected::Key(key, inner) => {
             let inner = select(inner);
             quote!(Select::Key(#key, &#inner))

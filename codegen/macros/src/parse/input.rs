@@ -50,6 +50,8 @@ pub struct Input {
     /// The tier that a call needs when it gives this input.
     pub tier: Option<At<Tier>>,
     pub to: Vec<At<String>>,
+    /// The read that gives this document as it is now, with its secrets.
+    pub restore: Option<At<String>>,
     /// Paths in an object argument that name policy targets, and of which kind.
     pub targets: Vec<(At<String>, At<String>)>,
 }
@@ -115,7 +117,7 @@ fn input(name: At<String>, mut table: Table<'_>) -> Option<Input> {
         table.optional("default"),
     );
     let (constraints, to) = (constraints(&mut table), table.or_default("to"));
-    let tier = tool::tier(&mut table);
+    let (tier, restore) = (tool::tier(&mut table), table.optional("restore"));
     Some(Input {
         name,
         tier,
@@ -125,6 +127,7 @@ fn input(name: At<String>, mut table: Table<'_>) -> Option<Input> {
         default,
         constraints,
         to,
+        restore,
         targets,
     })
 }

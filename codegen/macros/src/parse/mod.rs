@@ -102,6 +102,19 @@ pub fn entries(problems: &Problems) -> Entries {
     entries
 }
 
+/// The functions that tools name, also in files and entries that are too broken to check.
+pub fn functions(problems: &Problems) -> Vec<syn::Path> {
+    let mut functions = Vec::new();
+    for file in &problems.files {
+        let (root, _) = DeTable::parse_recoverable(&file.text);
+        let root = Content::of_table(0, root.get_ref()).json();
+        let tools = root["tool"].as_object().into_iter().flatten();
+        let names = tools.flat_map(|(_, tool)| [&tool["run"], &tool["foresee"]]);
+        functions.extend(names.filter_map(|name| syn::parse_str(name.as_str()?).ok()));
+    }
+    functions
+}
+
 fn target(name: At<String>, mut table: Table<'_>) -> Target {
     let plain_names = table.or_default("plain_names");
     Target { name, plain_names }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::table::{Content, Node, Table, read};
-use crate::problems::At;
+use crate::problems::{At, Place};
 
 pub struct Field {
     pub name: At<String>,
@@ -15,6 +15,9 @@ pub enum Source {
     Constant(At<Value>),
     /// A dotted path into the reply, and what to select from the objects found there.
     Path(At<String>, Option<Fields>),
+    /// The object at a path, whole.
+    Document(At<String>),
+    Etag(Place),
 }
 
 pub enum Fields {
@@ -45,6 +48,8 @@ pub fn fields(table: Table<'_>) -> Vec<Field> {
         let description = table.optional("description");
         let source = match table.optional("value") {
             Some(value) => Source::Constant(value),
+            None if table.has("header") => Source::Etag(table.word("header", &["ETag"])?.place),
+            None if table.has("document") => Source::Document(table.optional("document")?),
             None => {
                 let nested = table
                     .optional("fields")

@@ -55,6 +55,7 @@ impl Secret {
 pub(super) struct Levels<'a> {
     cx: &'a Context<'a>,
     template: OnceCell<Result<Value>>,
+    has_environment: bool,
 }
 
 impl<'a> Levels<'a> {
@@ -62,6 +63,14 @@ impl<'a> Levels<'a> {
         Self {
             cx,
             template: OnceCell::new(),
+            has_environment: true,
+        }
+    }
+
+    pub fn outside_any_environment(cx: &'a Context<'a>) -> Self {
+        Self {
+            has_environment: false,
+            ..Self::new(cx)
         }
     }
 
@@ -89,6 +98,9 @@ impl<'a> Levels<'a> {
     /// GoCD lists only the environments that a role's policy shows. A pipeline's trigger options
     /// have its environment's variables for anyone who may run it, but for those that it overrides.
     pub async fn secrets_of_environment(&self, saved: &Value) -> Result<Vec<Secret>> {
+        if !self.has_environment {
+            return Ok(Vec::new());
+        }
         let name = name_of(saved);
         if let Some(secrets) = self.secrets_of_listed_environment(name).await? {
             return Ok(secrets);

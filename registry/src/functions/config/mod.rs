@@ -8,7 +8,7 @@ mod queued;
 mod secrecy;
 mod variables;
 
-use forgeline_sdk::{ErrorKind, clean_etag};
+use forgeline_sdk::ErrorKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -20,10 +20,11 @@ pub(crate) use self::{
 };
 use super::run::Dashboard;
 use crate::{
-    answer::{restore, secrets, size_of},
+    answer::{secrets, size_of},
     call::diff,
     context::Context,
     directory,
+    document::{refuse_masks, restore_secrets, same_tag, without_links},
     expanded::arguments::{
         CreatePipeline, DeletePipeline, GetPipelineConfig, UpdatePipelineConfig,
     },
@@ -86,11 +87,7 @@ pub(crate) async fn create(cx: &Context<'_>, given: CreatePipeline) -> Result<Cr
         group,
         mut pipeline,
     } = given;
-    for path in restore::masked_paths(&pipeline) {
-        cx.refuse(format!(
-            "`{path}` holds a mask from another config, which would be stored in place of the secret. Give the secret itself, or leave it out."
-        ))?;
-    }
+    refuse_masks(cx, &pipeline)?;
     secrecy::settle(cx, &Levels::new(cx), None, &mut pipeline).await?;
     if cx.is_dry_run() {
         foresee_create(cx, &group, &pipeline).await?;
@@ -109,6 +106,15 @@ pub(crate) async fn create(cx: &Context<'_>, given: CreatePipeline) -> Result<Cr
         detail: format!("Created the pipeline {name} in the group {group}."),
         etag: saved.etag,
     })
+}
+
+/// For a document that is no pipeline's config, such as a template: only its own variables are known.
+pub(crate) async fn settle_own_variables(
+    cx: &Context<'_>,
+    before: Option<&Value>,
+    edited: &mut Value,
+) -> Result<()> {
+    secrecy::settle(cx, &Levels::outside_any_environment(cx), before, edited).await
 }
 
 async fn foresee_create(cx: &Context<'_>, group: &str, pipeline: &Value) -> Result<()> {
@@ -202,13 +208,6 @@ async fn config_repository_on_dashboard(cx: &Context<'_>, name: &str) -> Option<
     pipeline.config_repo_material_url
 }
 
-fn restore_secrets(cx: &Context<'_>, edited: &mut Value, current: &Value) -> Result<()> {
-    let problems = restore::restore(cx.caller, edited, current);
-    problems
-        .into_iter()
-        .try_for_each(|problem| cx.refuse(problem))
-}
-
 async fn write(cx: &Context<'_>, name: &str, current: Config, edited: Value) -> Result<Updated> {
     queued::warn_of_cancels(cx, name, &current.config, &edited).await;
     cx.preview(
@@ -229,23 +228,10 @@ async fn write(cx: &Context<'_>, name: &str, current: Config, edited: Value) -> 
     })
 }
 
-/// GoCD ignores them in a write, so they are no part of a change.
-fn without_links(mut config: Value) -> Value {
-    if let Some(config) = config.as_object_mut() {
-        config.shift_remove("_links");
-        config.shift_remove("origin");
-    }
-    config
-}
-
 fn checked(etag: Option<String>, config: Value) -> Result<Config> {
     if !(config["name"].is_string() && config["materials"].is_array()) {
         return Err(Failure::bad_reply("it is not a pipeline's config"));
     }
     let etag = etag.ok_or_else(|| Failure::bad_reply("it has no ETag"))?;
     Ok(Config { etag, config })
-}
-
-fn same_tag(a: &str, b: &str) -> bool {
-    clean_etag(a).trim_matches('"') == clean_etag(b).trim_matches('"')
 }

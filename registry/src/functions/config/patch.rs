@@ -36,7 +36,8 @@ pub(crate) async fn patch(cx: &Context<'_>, given: PatchPipelineConfig) -> Resul
     let current = read_to_change(cx, &given.name, given.etag.as_deref()).await?;
     let mut edited = edit_paths(&current.config, settings, removals.clone())?;
     let levels = Levels::new(cx);
-    variables::check_against_template(cx, &levels, &edited, &variables).await?;
+    let allowed = given.allow.unwrap_or_default();
+    variables::check_against_template(cx, &levels, &edited, &variables, &allowed).await?;
     for variable in variables {
         variables::set_variable(cx, &mut edited, variable)?;
     }

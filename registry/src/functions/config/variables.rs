@@ -11,6 +11,7 @@ use crate::{
     context::Context,
     expanded::arguments::{ParameterChange, VariableChange},
     failure::{Failure, Result, did_you_mean, unknown_among},
+    functions::guard::Objections,
 };
 
 /// A template's stages and jobs have variables of their own, which beat the pipeline's.
@@ -19,14 +20,23 @@ pub(super) async fn check_against_template(
     levels: &Levels<'_>,
     config: &Value,
     changes: &[VariableChange],
+    allowed: &[String],
 ) -> Result<()> {
     let Some(name) = config["template"].as_str().filter(|_| !changes.is_empty()) else {
         return Ok(());
     };
     let template = levels.template(name).await;
+    let mut objections = Objections::default();
     for VariableChange { name: variable, .. } in changes {
+        let is_new = !(items(&config[VARIABLES]).iter()).any(|it| is_named(it, variable));
         let template = match template {
             Ok(template) => template,
+            Err(failure) if is_new => {
+                objections.unchecked(format!(
+                    "whether the template `{name}` sets `{variable}` too, and would win: {failure}"
+                ));
+                continue;
+            }
             Err(failure) => {
                 cx.warn(format!(
                     "The template `{name}` may set `{variable}` too, and would win; it could not be read: {failure}"
@@ -42,14 +52,13 @@ pub(super) async fn check_against_template(
             "`{variable}` is set in {} of the template `{name}`, where that value wins.",
             holder.described()
         );
-        if !(items(&config[VARIABLES]).iter()).any(|it| is_named(it, variable)) {
-            return Err(
-                Failure::refused(problem).and("Change the template, or have it take a parameter.")
-            );
+        if is_new {
+            return Err(Failure::refused(problem)
+                .and("Change it with update_template, or have it take a parameter."));
         }
         cx.warn(problem);
     }
-    Ok(())
+    objections.enforce(cx, allowed, true)
 }
 
 /// A new variable is left without `secure` unless the change has it, for `secrecy` to decide.

@@ -1,0 +1,3 @@
+forgeline_macros::registry!("mistaken_document.toml", "../catalog.json");
+
+fn main() {}

@@ -1,0 +1,3 @@
+forgeline_macros::registry!("one_value_and_lists.toml", "../catalog.json");
+
+fn main() {}

@@ -1,0 +1,3 @@
+forgeline_macros::registry!("unknown_target.toml", "../catalog.json");
+
+fn main() {}
