@@ -46,6 +46,8 @@ enum Command {
     Refresh,
     /// Record real servers' answers for the tests
     Record(Forwarded),
+    /// Play random events on real servers, and judge forgeline's answers about them
+    Play(Forwarded),
 }
 
 /// The arguments of a command in tests/lab, which also prints its help.
@@ -75,6 +77,7 @@ fn run(command: Command) -> Result<ExitCode> {
         }
         Command::Refresh => refresh(checkout)?,
         Command::Record(forwarded) => return lab(checkout, "record", &forwarded),
+        Command::Play(forwarded) => return lab(checkout, "play", &forwarded),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -2,6 +2,7 @@
 //! commands build without an HTTP stack. Neither uses the SDK or the registry.
 
 mod forgeline;
+mod play;
 mod record;
 mod server;
 
@@ -15,11 +16,15 @@ enum Command {
     /// Record real servers' answers for the tests
     #[command(after_help = server::VARIABLES)]
     Record(record::Arguments),
+    /// Play random events on real servers, and judge forgeline's answers about them
+    #[command(after_help = server::VARIABLES)]
+    Play(play::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Record(arguments) => record::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Play(arguments) => play::run(&arguments),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");

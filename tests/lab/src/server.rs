@@ -45,6 +45,15 @@ impl Request {
         self
     }
 
+    /// Null is no body.
+    pub fn json(mut self, body: &Value) -> Self {
+        if body.is_null() {
+            return self;
+        }
+        self.body = body.to_string().into();
+        self.header("content-type", "application/json")
+    }
+
     /// Asks for a version of a GoCD API.
     pub fn version(self, version: u8) -> Self {
         self.header("accept", &format!("application/vnd.go.cd.v{version}+json"))
@@ -59,6 +68,16 @@ pub struct Response {
 }
 
 impl Response {
+    fn successful(self, Request { method, path, .. }: &Request) -> Result<Self> {
+        let body = String::from_utf8_lossy(&self.body);
+        ensure!(
+            self.status < 300,
+            "{method} {path} got {}: {body:.1000}",
+            self.status
+        );
+        Ok(self)
+    }
+
     /// Null for any other kind of body.
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap_or_default()
@@ -122,6 +141,19 @@ impl Server {
 
     pub fn send(&self, request: &Request) -> Result<Response> {
         RUNTIME.block_on(self.exchange(request))
+    }
+
+    /// Sends a request that must succeed.
+    pub fn expect(&self, request: &Request) -> Result<Response> {
+        self.send(request)?.successful(request)
+    }
+
+    /// Sends a deletion of what may not exist.
+    pub fn remove(&self, request: &Request) -> Result<()> {
+        match self.send(request)? {
+            response if response.status == 404 => Ok(()),
+            response => response.successful(request).map(drop),
+        }
     }
 }
 

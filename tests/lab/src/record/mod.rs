@@ -1,7 +1,7 @@
 //! `cargo xtask record`: what real servers answer, in the format of `tests/recordings`.
 
 pub mod crawl;
-mod files;
+pub mod files;
 mod proxy;
 mod scrub;
 #[cfg(test)]
@@ -170,6 +170,10 @@ impl Recorder {
             servers,
             tape: Tape::default(),
         }
+    }
+
+    pub fn forget(&self) {
+        self.tape.exchanges().clear();
     }
 
     fn server(&self, path: &str) -> &Server {
