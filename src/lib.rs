@@ -39,9 +39,9 @@ mod update;
 pub use connection::{Connection, ConnectionBuilder, RequestObserver, tls_config};
 pub use error::{Error, ErrorKind, FieldError};
 pub use etag::clean_etag;
-/// Gives [`Items`] and [`ByteStream`] their `try_next`.
+/// Gives [`Items`] and [`ByteStream`] methods such as `try_next` and `skip`.
 #[doc(no_inline)]
-pub use futures_util::TryStreamExt;
+pub use futures_util::{StreamExt, TryStreamExt};
 pub use generated::Sending;
 pub use narrow::Narrow;
 pub use operation::{Effect, Operation, Paging, Service};

@@ -150,6 +150,16 @@ pub(crate) fn unset(setter: &str) -> String {
     format!("`{setter}` is required; set it with `.{setter}(..)`")
 }
 
+/// A counter as the type that its operation takes.
+pub(crate) fn counter<T: std::str::FromStr>(
+    setter: &str,
+    value: &dyn std::fmt::Display,
+) -> Result<T, String> {
+    let text = value.to_string();
+    text.parse()
+        .map_err(|_| format!("`{setter}` must be a whole number, and is {text:?}"))
+}
+
 /// A setter's value as the texts or files that are sent for it: none if unset, several for a list.
 pub(crate) trait Argument {
     fn into_parts(self) -> Vec<Part>;

@@ -8,6 +8,6 @@ mod choices;
 mod nulls;
 
 pub use call::Sending;
-pub(crate) use call::{Call, Place, unset};
+pub(crate) use call::{Call, Place, counter, unset};
 pub(crate) use choices::{deserialize_by_tag, from_tagged, open_enum, read_tagged};
 pub(crate) use nulls::without_nulls;

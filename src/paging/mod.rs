@@ -31,6 +31,13 @@ impl<T> Items<T> {
     }
 }
 
+impl<T: 'static> Items<T> {
+    /// The first `count` items. No page beyond them is fetched.
+    pub fn take(self, count: usize) -> Self {
+        Self(self.0.take(count).boxed())
+    }
+}
+
 impl<T> Stream for Items<T> {
     type Item = Result<T, Error>;
 

@@ -1,8 +1,7 @@
 //! Streams of items end where the list does.
 
-use forgeline_sdk::{ErrorKind, after_cursor, forgejo};
+use forgeline_sdk::{ErrorKind, StreamExt, TryStreamExt, after_cursor, forgejo};
 use forgeline_test_support::replay::{Replay, Reply};
-use futures_util::{StreamExt, TryStreamExt};
 use serde_json::{Value, json};
 
 use super::{admin_of, assert_says, forgejo_answering, gocd_answering};
@@ -32,10 +31,9 @@ async fn a_history_gives_each_run_once_and_fetches_only_what_is_read() {
     );
 
     replay.clear_requests();
-    assert_eq!(
-        (runs().take(10).count().await, replay.requests().len()),
-        (10, 1)
-    );
+    let newest = runs().take(10).all().await.unwrap();
+    assert_eq!((newest.len(), replay.requests().len()), (10, 1));
+    assert_eq!(runs().skip(20).count().await, 3);
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use percent_encoding::percent_decode_str;
 use proptest::prelude::*;
 
-use super::{TOKEN, artifact, assert_says, forgejo_answering, gocd_answering, seeded};
+use super::{TOKEN, artifact, assert_says, console_log, forgejo_answering, gocd_answering, seeded};
 
 #[tokio::test]
 async fn an_argument_that_could_lead_elsewhere_is_refused_unsent() {
@@ -48,6 +48,34 @@ async fn an_artifact_that_gocd_would_take_for_another_is_refused_unsent() {
     assert_says(&error.unwrap_err(), &["`job_name`"]);
     assert!(replay.requests().is_empty());
     artifact(&gocd, "a{b}").send().await.unwrap();
+}
+
+#[tokio::test]
+async fn a_counter_may_be_a_number_or_its_text() {
+    let (replay, gocd) = gocd_answering(Reply::empty(200));
+    let stage = gocd.get_stage_instance().pipeline_name("p").stage_name("s");
+    let stage = stage.pipeline_counter(7);
+    let text = String::from("2");
+    stage.clone().stage_counter(&text).send().await.unwrap();
+    let log = console_log(&gocd)
+        .pipeline_counter(7)
+        .stage_counter("latest");
+    log.send().await.unwrap();
+    let error = stage.stage_counter("latest").send().await.unwrap_err();
+    assert_says(
+        &error,
+        &["not sent", "`stage_counter` must be a whole number"],
+    );
+
+    let [stage, log] = &replay.requests()[..] else {
+        panic!("two were sent")
+    };
+    assert!(stage.path.ends_with("/p/7/s/2"), "{}", stage.path);
+    assert!(
+        log.path.contains("/7/") && log.path.contains("/latest/"),
+        "{}",
+        log.path
+    );
 }
 
 #[tokio::test]

@@ -114,7 +114,8 @@ fn builder(call: &Call, mut definition: ItemStruct, stock: Vec<ImplItem>) -> Opt
         Some(Body::Fields { .. }) | None => None,
     };
     let setters = operation.parameters.iter().map(|parameter| {
-        let setter = methods.remove(&parameter.setter)?;
+        let stock = methods.remove(&parameter.setter)?;
+        let setter = counter_setter(parameter).unwrap_or(stock);
         let need = if parameter.required {
             "Required."
         } else {
@@ -177,6 +178,22 @@ fn builder(call: &Call, mut definition: ItemStruct, stock: Vec<ImplItem>) -> Opt
             #[inline]
             fn request(self) -> crate::generated::Call {
                 #request
+            }
+        }
+    })
+}
+
+/// GoCD gives a counter as text in some replies and as a number in others, so its setter takes either.
+fn counter_setter(parameter: &Parameter) -> Option<ImplItemFn> {
+    let name = &parameter.setter;
+    let field = format_ident!("{name}");
+    (parameter.place == Place::Path && name.ends_with("_counter")).then(|| {
+        parse_quote! {
+            /// It may be a number or its text.
+            #[inline]
+            pub fn #field<V: ::std::fmt::Display>(mut self, value: V) -> Self {
+                self.#field = crate::generated::counter(#name, &value);
+                self
             }
         }
     })

@@ -65,6 +65,7 @@ pub(crate) fn client(spec: &Spec, operations: &[Operation]) -> Result<String, Er
         .map_err(|cause| failed(&cause))?;
     let methods = calls.iter().map(builders::client_method);
     let table = table::emit(spec, operations);
+    let example = format!("/src/examples/{}.md", spec.service.name());
     let file = quote! {
         /// The bodies of requests and replies.
         #[allow(clippy::all)]
@@ -84,6 +85,8 @@ pub(crate) fn client(spec: &Spec, operations: &[Operation]) -> Result<String, Er
         }
 
         /// Has a method for each operation. A clone shares the connection pool.
+        ///
+        #[doc = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), #example))]
         #[derive(Clone, Debug)]
         pub struct Client {
             pub(crate) inner: crate::runtime::Session,
