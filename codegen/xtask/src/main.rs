@@ -1,17 +1,17 @@
 //! The maintainers' commands. Run them as `cargo xtask COMMAND`.
 
 mod compare;
-#[cfg(test)]
 mod generated;
 mod import;
 mod json;
 mod operations;
+mod refresh;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
 
 use compare::Report;
@@ -73,9 +73,18 @@ fn run(command: Command) -> Result<ExitCode> {
             return print(&compare::specs::run(checkout, &old, new.as_deref())?);
         }
         Command::CompareTools { old, new } => {
-            return print(&compare::tools::run(checkout, &old, new.as_deref())?);
+            let report = compare::tools::run(checkout, &old, new.as_deref())?;
+            let is_here = |side: &str| {
+                Path::new(side)
+                    .canonicalize()
+                    .is_ok_and(|it| it == checkout)
+            };
+            if is_here(&old) || new.as_deref().is_none_or(is_here) {
+                refresh::require_fresh_snapshots(checkout)?;
+            }
+            return print(&report);
         }
-        Command::Refresh => refresh(checkout)?,
+        Command::Refresh => refresh::run(checkout)?,
         Command::Record(forwarded) => return lab(checkout, "record", &forwarded),
         Command::Play(forwarded) => return lab(checkout, "play", &forwarded),
     }
@@ -85,18 +94,6 @@ fn run(command: Command) -> Result<ExitCode> {
 fn print(report: &Report) -> Result<ExitCode> {
     io::stdout().write_all(report.markdown.as_bytes())?;
     Ok(ExitCode::from(u8::from(report.needs_review)))
-}
-
-/// The tests that fail on a stale file have `fresh` in their names, and rewrite it on request.
-fn refresh(checkout: &Path) -> Result<()> {
-    let status = cargo()
-        .args(["test", "--workspace", "fresh"])
-        .env("FORGELINE_REFRESH", "1")
-        .current_dir(checkout)
-        .status()
-        .context("cannot run cargo")?;
-    ensure!(status.success(), "some files were not rewritten; see above");
-    Ok(())
 }
 
 fn lab(checkout: &Path, command: &str, forwarded: &Forwarded) -> Result<ExitCode> {

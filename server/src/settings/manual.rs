@@ -1,8 +1,5 @@
 //! Writes `docs/settings.md` from the table of settings.
 
-use std::fmt::Write;
-use std::path::Path;
-
 use super::LOOPBACK;
 use super::table::{Definition, Mistake, TABLE};
 
@@ -33,36 +30,19 @@ fn row(definition: &Definition) -> String {
     )
 }
 
-fn render() -> String {
+/// The text of `docs/settings.md`.
+pub fn manual() -> String {
     let mut tables = String::new();
     for section in TABLE.chunk_by(|one, next| one.section == next.section) {
         let rows: String = section.iter().map(row).collect();
         let title = section[0].section;
-        writeln!(
-            tables,
-            "## {title}\n\n| Setting | Default | Meaning |\n|---|---|---|\n{rows}"
-        )
-        .unwrap();
+        tables +=
+            &format!("## {title}\n\n| Setting | Default | Meaning |\n|---|---|---|\n{rows}\n");
     }
     let page = INTRODUCTION
         .replace("{tables}\n\n", &tables)
         .replace("{stops}", &names(&[Mistake::Stops]))
         .replace("{stops_in_file}", &names(&[Mistake::StopsInFile]))
         .replace("{guards}", &names(&[Mistake::Guards]));
-    format!(
-        "<!-- Generated from server/src/settings. Refresh: FORGELINE_REFRESH=1 cargo test --workspace fresh -->\n{page}"
-    )
-}
-
-#[test]
-fn the_settings_page_is_fresh() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/settings.md");
-    if std::env::var_os("FORGELINE_REFRESH").is_some_and(|value| value == "1") {
-        std::fs::write(&path, render()).unwrap();
-    }
-    let page = std::fs::read_to_string(&path).unwrap_or_default();
-    assert!(
-        page == render(),
-        "docs/settings.md is stale; run this test with FORGELINE_REFRESH=1"
-    );
+    format!("<!-- Generated from server/src/settings. Refresh: cargo xtask refresh -->\n{page}")
 }

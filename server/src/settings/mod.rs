@@ -3,7 +3,6 @@
 mod addresses;
 mod duration;
 mod file;
-#[cfg(test)]
 mod manual;
 mod near_misses;
 mod other_words;
@@ -23,6 +22,8 @@ use indexmap::IndexMap;
 use crate::account::is_on_page;
 pub use addresses::{BaseUrl, DatabaseUrl, HostPattern, ListenAddress, OriginPattern, UrlPath};
 pub use duration::unless_zero;
+#[doc(hidden)]
+pub use manual::manual;
 pub use table::Settings;
 use table::{Definition, Mistake, TABLE};
 pub use value::{AnswerChars, ByteSize, Headers, SigningKey};

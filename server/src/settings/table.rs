@@ -24,12 +24,10 @@ pub(super) enum Mistake {
 }
 
 pub(super) struct Definition {
-    #[cfg(test)]
     pub section: &'static str,
     /// The key in the file; the variable's name is this in upper case.
     pub key: &'static str,
     pub default: &'static str,
-    #[cfg(test)]
     pub description: &'static str,
     pub mistake: Mistake,
     /// Joins the items of a YAML list or map, where one is allowed.
@@ -55,11 +53,9 @@ macro_rules! settings {
         }
 
         pub(super) const TABLE: &[Definition] = &[$($(Definition {
-            #[cfg(test)]
             section: $section,
             key: stringify!($key),
             default: $default,
-            #[cfg(test)]
             description: concat!($($doc),+),
             mistake: Mistake::$mistake,
             separator: <$type as Value>::SEPARATOR,

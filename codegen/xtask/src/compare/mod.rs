@@ -4,6 +4,7 @@ mod operation;
 mod report;
 mod schema;
 mod shape;
+mod snapshot;
 mod source;
 pub mod specs;
 #[cfg(test)]

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::report::{code, counted, names, span};
-use super::tools::{self, Tools};
+use super::snapshot::{self, Tools};
 use super::{Change, Pair, Report, operation, paired, source};
 use crate::operations::{Operation, operations};
 
@@ -36,7 +36,7 @@ pub fn run(checkout: &Path, old: &str, new: Option<&str>) -> Result<Report> {
         "the two sides describe different services"
     );
     let title = format!("Specs of {}: {}", compared.join(" and "), span(old, new));
-    Ok(report(&title, &changes, &tools::load(checkout)?))
+    Ok(report(&title, &changes, &snapshot::load(checkout)?))
 }
 
 fn compare(service: &str, documents: Pair<&Value>, changes: &mut Changes) -> Result<()> {

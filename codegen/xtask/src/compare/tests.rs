@@ -198,7 +198,8 @@ fn more_power_for_agents_needs_review() {
     );
     checkout.tool(
         "drop",
-        json!({"tier": "full", "delegable": false, "operations": {"gocd.delete_agent": "delete"}}),
+        json!({"tier": "full", "delegable": false, "operations": {"gocd.delete_agent": "delete"},
+            "targets": {"uuid": "agent"}, "inputSchema": {"properties": {"uuid": {}}}}),
     );
     let arguments = json!({"type": "object", "properties": {"as": {}}, "required": ["as"]});
     checkout.tool(
@@ -230,7 +231,11 @@ fn more_power_for_agents_needs_review() {
 
 ## New tools
 
-- `drop`, in `full`
+- `drop`, in `full`, destructive
+  - Uses: `gocd.delete_agent`
+  - Takes: `uuid`
+  - Policy targets: `uuid = \"agent\"`
+  - Gives: `login`
 ",
     );
     let undone = tools::run(checkout.root(), "HEAD", Some("HEAD~"))
@@ -245,7 +250,7 @@ fn a_new_read_needs_no_review() {
     let checkout = Checkout::of("gocd");
     checkout.tool(
         "agents",
-        json!({"operations": {"gocd.list_agents": "read"}}),
+        json!({"delegable": false, "operations": {"gocd.list_agents": "read"}}),
     );
     checkout.tool("pause", pause(json!({"description": "Other words."})));
     assert_report(
@@ -253,17 +258,78 @@ fn a_new_read_needs_no_review() {
         false,
         "# Tools: `HEAD` to the working tree
 
-1 new tool, 1 other change.
+1 new tool, 1 newly reachable read, 1 other change.
 
 ## New tools
 
 - `agents`, in `readonly`
+  - Uses: `gocd.list_agents`
+  - Gives: `login`
+
+## Newly reachable reads
+
+- `gocd.list_agents` (`read`) through `agents` in `readonly`; before, no tool used it
 
 ## Not breaking
 
 - `pause`: its title or description is reworded
 ",
     );
+}
+
+#[test]
+fn more_for_credentials_or_less_for_the_policy_needs_review() {
+    let checkout = Checkout::of("gocd");
+    checkout.tool("pause", pause(json!({"targets": {"name": "pipeline"}})));
+    checkout.commit();
+    checkout.tool("pause", pause(json!({"targets": {}})));
+    let operations = json!({"gocd.get_current_user": "read", "gocd.get_config_xml": "read"});
+    let answer = json!({"type": "object", "properties": {"login": {"type": "string"}, "xml": {}}});
+    checkout.tool(
+        "whoami",
+        json!({"operations": operations, "outputSchema": answer}),
+    );
+    let report = tools::run(checkout.root(), "HEAD", None).unwrap();
+    let expected = r#"## Newly open to credentials
+
+- `whoami` reads `gocd.get_config_xml`, which no credential could reach
+- `whoami` also gives `xml`
+
+## Loosened guards
+
+- `pause`: `name` is no longer held to `"pipeline"` rules
+"#;
+    assert!(
+        report.needs_review && report.markdown.contains(expected),
+        "{}",
+        report.markdown
+    );
+}
+
+#[test]
+fn snapshots_that_lag_behind_the_registry_are_refused() {
+    let checkout = Checkout::of("gocd");
+    let folder = checkout.root().join("registry/tools");
+    fs::create_dir_all(&folder).unwrap();
+    for (rest, cause) in [
+        ("[tool.new]", "`new` needs both an entry and a snapshot"),
+        ("tier = 'full'", "`whoami` differs in `tier`"),
+        (
+            "uses = ['gocd.get_config_xml']",
+            "lacks `gocd.get_config_xml`",
+        ),
+    ] {
+        let registry = format!("[tool.pause]\n[tool.whoami]\n{rest}");
+        fs::write(folder.join("a.toml"), registry).unwrap();
+        let refusal = format!(
+            "{:#}",
+            tools::run(checkout.root(), "HEAD", None).err().unwrap()
+        );
+        assert!(
+            refusal.contains("cargo xtask refresh") && refusal.contains(cause),
+            "{refusal}"
+        );
+    }
 }
 
 #[test]

@@ -1,20 +1,16 @@
 //! `compare-tools`: what an agent gained or lost between two revisions.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
-use serde_json::Value;
 
-use super::report::{code, counted, span};
+use super::report::{code, counted, names, span};
 use super::schema::{self, Direction};
+use super::snapshot::{SNAPSHOTS, Tool, Tools, fields, load};
 use super::source::Tree;
-use super::{Pair, Report, paired, wiring};
-use crate::json;
-
-const SNAPSHOTS: &str = "generated/tools";
+use super::wiring::{self, Registry};
+use super::{Pair, Report, paired};
 
 /// Each hint, and the value with which a client takes more care.
 const CAREFUL_HINTS: [(&str, bool); 4] = [
@@ -23,69 +19,6 @@ const CAREFUL_HINTS: [(&str, bool); 4] = [
     ("idempotentHint", false),
     ("openWorldHint", true),
 ];
-
-pub(super) type Tools = BTreeMap<String, Tool>;
-
-/// A snapshot in `generated/tools`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Tool {
-    name: String,
-    title: String,
-    description: String,
-    tier: Tier,
-    group: String,
-    delegable: bool,
-    annotations: Value,
-    /// Each operation that the tool may use, with its effect.
-    pub operations: BTreeMap<String, String>,
-    input_schema: Value,
-    #[serde(default)]
-    output_schema: Value,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(rename_all = "lowercase")]
-enum Tier {
-    Readonly,
-    Actions,
-    Full,
-}
-
-impl Tool {
-    pub fn writes(&self) -> bool {
-        self.operations.values().any(|effect| effect != "read")
-    }
-}
-
-impl Tier {
-    fn code(self) -> String {
-        code(format!("{self:?}").to_lowercase())
-    }
-}
-
-/// The snapshots of the checkout at `root`; none if it has none.
-pub(super) fn load(root: &Path) -> Result<Tools> {
-    let folder = root.join(SNAPSHOTS);
-    let mut tools = Tools::new();
-    if !folder.is_dir() {
-        return Ok(tools);
-    }
-    for entry in fs::read_dir(&folder)? {
-        let path = entry?.path();
-        if path
-            .extension()
-            .is_some_and(|extension| extension == "json")
-        {
-            let name = path.strip_prefix(root)?.display();
-            let snapshot = json::parse(&fs::read_to_string(&path)?, &name)?;
-            let tool =
-                Tool::deserialize(snapshot).with_context(|| format!("{name} is not a tool"))?;
-            tools.insert(tool.name.clone(), tool);
-        }
-    }
-    Ok(tools)
-}
 
 pub fn run(checkout: &Path, old: &str, new: Option<&str>) -> Result<Report> {
     let old_tree = open(checkout, old)?;
@@ -99,21 +32,32 @@ pub fn run(checkout: &Path, old: &str, new: Option<&str>) -> Result<Report> {
         !(before.is_empty() && after.is_empty()),
         "neither side has snapshots in {SNAPSHOTS}; `cargo xtask refresh` writes them"
     );
+    let registries = Pair {
+        old: &Registry::load(roots.old)?,
+        new: &Registry::load(roots.new)?,
+    };
+    for (side, registry, tools) in [
+        (old, registries.old, &before),
+        (new.unwrap_or("."), registries.new, &after),
+    ] {
+        registry.require_snapshots(tools).with_context(|| {
+            format!("`{side}` has stale snapshots; run `cargo xtask refresh` there")
+        })?;
+    }
     let mut findings = Findings::default();
     for (name, old, new) in paired(&before, &after) {
         let name = code(name);
         match (old, new) {
             (Some(old), Some(new)) => findings.changed(&name, old, new)?,
-            (_, Some(new)) => findings
-                .added
-                .push(format!("{name}, in {}", new.tier.code())),
+            (_, Some(new)) => findings.added.push(introduction(new, registries.new)),
             _ => findings.breaking.push(format!("{name} was removed")),
         }
         if let Some(new) = new {
-            findings.writes(old, new, &before);
+            findings.operations(old, new, &before);
+            findings.credentials(old, new, &before);
         }
     }
-    for change in wiring::compare(roots, &after)? {
+    for change in wiring::compare(registries, &after) {
         let list = if change.breaking {
             &mut findings.rewired
         } else {
@@ -134,25 +78,48 @@ fn open(checkout: &Path, source: &str) -> Result<Tree> {
     Ok(tree)
 }
 
+/// All that a new tool takes, sends and gives.
+fn introduction(tool: &Tool, registry: &Registry) -> String {
+    let mut text = format!("{}, in {}", code(&tool.name), tool.tier.code());
+    if tool.delegable {
+        text += ", delegable";
+    }
+    if tool.writes() && tool.annotations["destructiveHint"] == true {
+        text += ", destructive";
+    }
+    let targets = tool.targets.iter().flatten();
+    let targets = targets.map(|(input, kind)| format!("{input} = {kind}"));
+    for (heading, items) in [
+        ("Uses", tool.operations.keys().cloned().collect()),
+        ("Takes", fields(&tool.input_schema)),
+        ("Policy targets", targets.collect()),
+        ("Sets", registry.unseen_settings(&tool.name)),
+        ("Gives", fields(&tool.output_schema)),
+    ] {
+        if !items.is_empty() {
+            text += &format!("\n  - {heading}: {}", names(items, usize::MAX));
+        }
+    }
+    text
+}
+
 #[derive(Default)]
 struct Findings {
     writes: Vec<String>,
+    credentials: Vec<String>,
     loosened: Vec<String>,
     rewired: Vec<String>,
     breaking: Vec<String>,
+    reads: Vec<String>,
     added: Vec<String>,
     other: Vec<String>,
 }
 
 impl Findings {
-    /// A write is newly reachable when the tool did not have it, or when more callers have the tool.
-    fn writes(&mut self, old: Option<&Tool>, new: &Tool, before: &Tools) {
+    /// An operation is newly reachable when the tool did not have it, or when more callers have the tool.
+    fn operations(&mut self, old: Option<&Tool>, new: &Tool, before: &Tools) {
         let wider = old.is_none_or(|old| new.tier < old.tier || (new.delegable && !old.delegable));
-        for (id, effect) in new
-            .operations
-            .iter()
-            .filter(|(_, effect)| *effect != "read")
-        {
+        for (id, effect) in &new.operations {
             if !wider && old.is_some_and(|old| old.operations.get(id) == Some(effect)) {
                 continue;
             }
@@ -164,7 +131,11 @@ impl Findings {
                 None => "no tool used it".to_owned(),
             };
             let delegable = if new.delegable { ", delegable" } else { "" };
-            self.writes.push(format!(
+            let list = match effect == "read" {
+                true => &mut self.reads,
+                false => &mut self.writes,
+            };
+            list.push(format!(
                 "{} ({}) through {} in {}{delegable}; before, {earlier}",
                 code(id),
                 code(effect),
@@ -174,15 +145,38 @@ impl Findings {
         }
     }
 
+    /// A credential goes to an agent that nobody watches, so whatever more it can read needs review.
+    fn credentials(&mut self, old: Option<&Tool>, new: &Tool, before: &Tools) {
+        if !new.delegable {
+            return;
+        }
+        let (name, old) = (code(&new.name), old.filter(|old| old.delegable));
+        for id in new.operations.keys() {
+            let had_it = |tool: &Tool| tool.delegable && tool.operations.contains_key(id);
+            if !old.is_some_and(had_it) {
+                let earlier = match before.values().find(|tool| had_it(tool)) {
+                    Some(other) => format!("as through {}", code(&other.name)),
+                    None => "which no credential could reach".to_owned(),
+                };
+                let id = code(id);
+                self.credentials
+                    .push(format!("{name} reads {id}, {earlier}"));
+            }
+        }
+        let Some(old) = old else { return };
+        let gained = &fields(&new.output_schema) - &fields(&old.output_schema);
+        if !gained.is_empty() {
+            let gained = names(gained, usize::MAX);
+            self.credentials.push(format!("{name} also gives {gained}"));
+        }
+    }
+
     fn changed(&mut self, name: &str, old: &Tool, new: &Tool) -> Result<()> {
         self.guards(name, old, new);
         for (id, before, after) in paired(&old.operations, &new.operations) {
             let id = code(id);
             match (before, after) {
                 (Some(_), None) => self.other.push(format!("{name} no longer uses {id}")),
-                (None, Some(effect)) if effect == "read" => {
-                    self.other.push(format!("{name} now reads {id}"));
-                }
                 (Some(before), Some(after)) if after == "read" && before != after => {
                     self.loosened.push(format!(
                         "{name}: {id} was {} and is now `read`",
@@ -254,6 +248,23 @@ impl Findings {
             (true, false) => self.breaking.push(format!("{name} is no longer delegable")),
             _ => {}
         }
+        let targets = old.targets.as_ref().zip(new.targets.as_ref());
+        for (input, before, after) in targets.into_iter().flat_map(|(old, new)| paired(old, new)) {
+            let input = code(input);
+            match (before, after) {
+                (None, Some(kind)) => {
+                    let kind = code(kind);
+                    self.other
+                        .push(format!("{name}: {input} is now a policy target, {kind}"));
+                }
+                (Some(kind), _) if before != after => {
+                    let kind = code(kind);
+                    self.loosened
+                        .push(format!("{name}: {input} is no longer held to {kind} rules"));
+                }
+                _ => {}
+            }
+        }
         for (hint, careful) in CAREFUL_HINTS {
             let (before, after) = (&old.annotations[hint], &new.annotations[hint]);
             if before != after {
@@ -279,10 +290,22 @@ impl Findings {
                 &self.writes,
                 true,
             ),
+            (
+                "Newly open to credentials",
+                "new credential read",
+                &self.credentials,
+                true,
+            ),
             ("Loosened guards", "loosened guard", &self.loosened, true),
             ("Behind the schemas", "hidden change", &self.rewired, true),
             ("Breaking", "breaking change", &self.breaking, true),
             ("New tools", "new tool", &self.added, false),
+            (
+                "Newly reachable reads",
+                "newly reachable read",
+                &self.reads,
+                false,
+            ),
             ("Not breaking", "other change", &self.other, false),
         ];
         let mut counts = Vec::new();
