@@ -7,12 +7,11 @@ use super::database::Database;
 use crate::harness::{Launch, required};
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_CHROMIUM and FORGELINE_TEST_FORGE"]
 async fn the_page_works_in_chromium() {
     let meaning = "a Chromium binary, and run `npm ci` in tests/node";
-    let Some(chromium) = required("FORGELINE_TEST_CHROMIUM", meaning) else {
-        return;
-    };
-    let Some(forge) = Forge::shared() else { return };
+    let chromium = required("FORGELINE_TEST_CHROMIUM", meaning);
+    let forge = Forge::shared();
     let database = Database::sqlite();
     let server = database.behind(Launch::forgejo(forge.url())).serve().await;
     forge.create_user("release-team");

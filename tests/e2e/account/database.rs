@@ -28,11 +28,11 @@ impl Database {
         }
     }
 
-    pub async fn postgres() -> Option<Self> {
+    pub async fn postgres() -> Self {
         let server = required(
             "FORGELINE_TEST_POSTGRES",
             "a PostgreSQL URL, as `.ci/postgres start` prints",
-        )?;
+        );
         let folder = TempDir::with_prefix("test_").unwrap();
         let schema = folder
             .path()
@@ -51,7 +51,7 @@ impl Database {
             _folder: folder,
         };
         database.execute(&format!("CREATE SCHEMA {schema}")).await;
-        Some(database)
+        database
     }
 
     pub async fn store(&self) -> Store {

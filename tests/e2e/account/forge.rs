@@ -10,8 +10,9 @@ use super::visitor::{Visitor, try_sign_in};
 use crate::harness::{Answer, Launch};
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn an_account_follows_its_forge_user_and_a_credential_its_token() {
-    let Some(forge) = Forge::shared() else { return };
+    let forge = Forge::shared();
     let database = Database::sqlite();
     let server = database
         .behind(Launch::forgejo(forge.url()))

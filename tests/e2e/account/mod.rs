@@ -1,6 +1,6 @@
 //! The account page's routes, credentials, their store and its recovery.
 
-/// Runs each named test on SQLite, and on PostgreSQL where one is named.
+/// Runs each named test on SQLite and on PostgreSQL.
 macro_rules! on_both_engines {
     ($($test:ident),+ $(,)?) => {$(
         mod $test {
@@ -12,9 +12,9 @@ macro_rules! on_both_engines {
             }
 
             #[tokio::test]
+            #[ignore = "needs FORGELINE_TEST_POSTGRES"]
             async fn postgres() {
-                let Some(database) = Database::postgres().await else { return };
-                super::$test(database).await;
+                super::$test(Database::postgres().await).await;
             }
         }
     )+};

@@ -16,7 +16,6 @@ use crate::harness::Launch;
 
 on_both_engines! {
     a_backup_restores_into_sqlite,
-    a_backup_restores_into_postgres,
     a_refused_restore_changes_nothing,
     a_database_of_something_else_is_neither_backed_up_nor_touched,
 }
@@ -34,11 +33,12 @@ async fn a_backup_restores_into_sqlite(source: Database) {
     moves_between(source, Database::sqlite()).await;
 }
 
-async fn a_backup_restores_into_postgres(source: Database) {
-    let Some(target) = Database::postgres().await else {
-        return;
-    };
-    moves_between(source, target).await;
+#[tokio::test]
+#[ignore = "needs FORGELINE_TEST_POSTGRES"]
+async fn a_backup_of_either_engine_restores_into_postgres() {
+    for source in [Database::sqlite(), Database::postgres().await] {
+        moves_between(source, Database::postgres().await).await;
+    }
 }
 
 async fn moves_between(source: Database, target: Database) {

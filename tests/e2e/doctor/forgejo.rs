@@ -21,8 +21,9 @@ async fn examine_recorded(swagger: Reply) -> Output {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_real_forge_passes_with_a_narrow_token_too() {
-    let Some(forge) = Forge::shared() else { return };
+    let forge = Forge::shared();
     forge.create_user("doctor");
     for (scope, token_check) in [
         ("all", "| Token | ok | Valid, for `doctor` |"),

@@ -167,8 +167,9 @@ async fn shop_head(site: &Site) -> Value {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn an_owner_reads_everything_and_these_tests_know_every_tool() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let in_shop = site.session_in(&site.owner, SHOP).await;
     let owner = site.session(&site.owner).await;
     let own = [
@@ -215,8 +216,9 @@ async fn an_owner_reads_everything_and_these_tests_know_every_tool() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_reader_without_read_user_reads_and_is_told_each_missing_scope() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let in_shop = site.session_in(&site.reader, SHOP).await;
     for (tool, arguments, expected) in repository_reads() {
         in_shop.expect(tool, arguments, expected).await;
@@ -243,8 +245,9 @@ async fn a_reader_without_read_user_reads_and_is_told_each_missing_scope() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn an_outsider_learns_nothing_private() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let in_shop = site.session_in(&site.outsider, SHOP).await;
     let in_nothing = site.session_in(&site.outsider, "works/nope").await;
     let reads = repository_reads().map(|(tool, arguments, _)| (tool, arguments));
@@ -288,8 +291,9 @@ async fn an_outsider_learns_nothing_private() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn after_a_rename_every_call_names_the_new_place_and_writes_nothing() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let old = site.repository("old-name").await;
     site.api(
         &format!("POST /repos/{old}/issues"),

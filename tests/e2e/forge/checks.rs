@@ -5,8 +5,9 @@ use serde_json::json;
 use super::site;
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_failure_beyond_the_first_page_of_checks_counts() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = site.repository("checks").await;
     let owner = site.session_in(&site.owner, &repository).await;
     let report =

@@ -6,8 +6,9 @@ use super::seed::{EMPTY, HUGE_LINES, LONG_COMMITS, ODD_BRANCHES, ODD_PATH, SHOP,
 use super::{SHOWN, assert_holds, joined, site};
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn odd_branch_names_work_in_every_tool() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let reader = site.session_in(&site.reader, SHOP).await;
     let listed = reader
         .all("repo_branches", json!({ "limit": 3 }), "branches", "name")
@@ -57,8 +58,9 @@ async fn odd_branch_names_work_in_every_tool() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn an_unknown_ref_or_path_is_named_and_never_taken_for_the_default() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let reader = site.session_in(&site.reader, SHOP).await;
     for tool in [
         "repo_contents",
@@ -108,8 +110,9 @@ async fn an_unknown_ref_or_path_is_named_and_never_taken_for_the_default() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn each_kind_of_file_is_shown_for_what_it_is() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let reader = site.session_in(&site.reader, SHOP).await;
     for (path, expected) in [
         ("/", json!({ "type": "dir", "total": 8 })),
@@ -151,8 +154,9 @@ async fn each_kind_of_file_is_shown_for_what_it_is() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn the_pages_of_a_long_file_add_up_to_it() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let reader = site.session_in(&site.reader, SHOP).await;
     let pages = reader
         .pages("repo_contents", json!({ "path": "long.txt" }))
@@ -179,8 +183,9 @@ async fn the_pages_of_a_long_file_add_up_to_it() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_long_history_gives_each_commit_once() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let reader = site.session_in(&site.reader, SHOP).await;
     let counts = (1..=LONG_COMMITS).rev();
     let expected: Vec<Value> = counts
@@ -224,8 +229,9 @@ async fn a_long_history_gives_each_commit_once() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn an_empty_repository_has_empty_lists() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let reader = site.session_in(&site.reader, EMPTY).await;
     reader
         .expect("repo_view", json!({}), json!({ "empty": true }))

@@ -5,8 +5,9 @@ use serde_json::json;
 use super::{SHOWN, WRITTEN, site};
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_comment_is_posted_once_by_each_user_and_outlives_its_author() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = site.repository("comments").await;
     let owner = site.session_in(&site.owner, &repository).await;
     let leaver = site

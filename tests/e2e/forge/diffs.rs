@@ -6,8 +6,9 @@ use super::seed::{SHOP, numbered_lines};
 use super::{assert_holds, joined, site};
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_diff_is_paged_by_file_and_loses_nothing() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let reader = site.session_in(&site.reader, SHOP).await;
     let files = json!([
         { "path": "data/big.txt", "status": "added", "additions": 7000 },

@@ -10,8 +10,9 @@ fn write(branch: &str, path: &str, content: &str, sha: &Value) -> Value {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_file_is_replaced_only_by_who_has_read_it() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let owner = site
         .session_in(&site.owner, &site.repository("files").await)
         .await;
@@ -104,8 +105,9 @@ async fn a_file_is_replaced_only_by_who_has_read_it() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn the_first_file_can_go_into_an_empty_repository() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     for (name, branch) in [("fresh", "main"), ("fresher", "start/here")] {
         site.api(
             "POST /orgs/works/repos",
@@ -130,8 +132,9 @@ async fn the_first_file_can_go_into_an_empty_repository() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn protection_and_missing_access_are_foreseen() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = site.repository("guarded-files").await;
     site.api(
         &format!("POST /repos/{repository}/branch_protections"),
@@ -153,8 +156,9 @@ async fn protection_and_missing_access_are_foreseen() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_write_that_looks_like_a_slip_is_warned_of() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let owner = site
         .session_in(&site.owner, &site.repository("slips").await)
         .await;

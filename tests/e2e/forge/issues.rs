@@ -21,8 +21,9 @@ async fn tracker(site: &Site, name: &str) -> String {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn text_survives_being_written_read_and_written_again() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = tracker(site, "texts").await;
     let owner = site.session_in(&site.owner, &repository).await;
     let clone = " https://bob:pw@git.example.com/r";
@@ -67,8 +68,9 @@ async fn text_survives_being_written_read_and_written_again() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_filter_gives_the_matching_issues_or_an_error() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = tracker(site, "filters").await;
     let owner = site.session_in(&site.owner, &repository).await;
     for issue in [
@@ -127,8 +129,9 @@ async fn a_filter_gives_the_matching_issues_or_an_error() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn what_the_forge_would_drop_is_refused_or_reported() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = tracker(site, "drops").await;
     let owner = site.session_in(&site.owner, &repository).await;
     owner
@@ -232,8 +235,9 @@ async fn what_the_forge_would_drop_is_refused_or_reported() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn labels_are_added_and_removed_without_touching_the_others() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let owner = site
         .session_in(&site.owner, &tracker(site, "labels").await)
         .await;

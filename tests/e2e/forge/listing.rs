@@ -23,8 +23,9 @@ const BESIDE_GOCD: [&str; 12] = [
 ];
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_caller_is_shown_the_tools_of_the_services_that_it_sent_a_token_for() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let gocd = Replay::gocd();
     let bearer = format!("Bearer {}", gocd.token("viewer"));
     let headers = [

@@ -14,8 +14,9 @@ async fn pinned(session: &Session, pull: &Value) -> Value {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn only_the_head_that_was_seen_is_merged() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = site.repository("merging").await;
     let writer = site.session_in(&site.writer, &repository).await;
     let pull = writer.propose("fix/#1", "price.txt", "9\n").await;
@@ -103,8 +104,9 @@ async fn only_the_head_that_was_seen_is_merged() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_protected_branch_says_what_it_still_needs() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = site.repository("guarded-merges").await;
     let rule = json!({ "rule_name": "main", "required_approvals": 1, "enable_status_check": true, "status_check_contexts": ["gocd/*"] });
     site.api(

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::{SHOWN, WRITTEN, site};
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_pull_request_is_opened_once_and_found_by_its_branch() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = site.repository("opening").await;
     let writer = site.session_in(&site.writer, &repository).await;
     writer.propose("first", "first.txt", "1\n").await;
@@ -100,8 +101,9 @@ async fn a_pull_request_is_opened_once_and_found_by_its_branch() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn a_review_lands_on_the_lines_and_the_commit_that_were_read() {
-    let Some(site) = site().await else { return };
+    let site = site().await;
     let repository = site.repository("reviewing").await;
     let writer = site.session_in(&site.writer, &repository).await;
     let owner = site.session_in(&site.owner, &repository).await;

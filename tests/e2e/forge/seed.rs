@@ -38,11 +38,9 @@ pub struct Site {
     pub readers_team: i64,
 }
 
-/// `None`, after saying so, where there is no forge.
-pub async fn site() -> Option<&'static Site> {
+pub async fn site() -> &'static Site {
     static SITE: OnceCell<Site> = OnceCell::const_new();
-    let forge = Forge::shared()?;
-    Some(SITE.get_or_init(|| Site::seed(forge)).await)
+    SITE.get_or_init(|| Site::seed(Forge::shared())).await
 }
 
 impl Site {

@@ -1,6 +1,6 @@
 //! Starts the real binary on a free loopback port, and talks to it as a client does.
 //!
-//! ```ignore
+//! ```text
 //! let gocd = Replay::gocd();
 //! let server = Launch::gocd(gocd.url()).env("TOOLSET", "readonly").serve().await;
 //! let client = server.client(&gocd.token("admin")).await;
@@ -14,10 +14,10 @@ mod log;
 mod server;
 mod stub;
 
-use std::io::Write;
 use std::time::Duration;
 
 pub use client::{Answer, Client, http_client, request, tool_call, tool_result};
+pub use forgeline_test_support::required;
 pub use launch::{Launch, Output};
 pub use log::Log;
 pub use server::Server;
@@ -25,21 +25,6 @@ pub use stub::{ClosedPort, Stub};
 
 /// How long a test waits for anything. It bounds a hang, and measures nothing.
 pub const PATIENCE: Duration = Duration::from_secs(120);
-
-/// The variable that names what a test needs. Without it, the test is reported as skipped.
-pub fn required(variable: &str, meaning: &str) -> Option<String> {
-    let value = std::env::var(variable)
-        .ok()
-        .filter(|value| !value.is_empty());
-    if value.is_none() {
-        let thread = std::thread::current();
-        let test = thread.name().unwrap_or("a test");
-        let line = format!("skipped {test}: set {variable} to {meaning}\n");
-        // The test harness captures `eprintln!`, but not this.
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-    }
-    value
-}
 
 /// Waits until `attempt` gives a value.
 pub async fn eventually<T>(what: &str, mut attempt: impl AsyncFnMut() -> Option<T>) -> T {

@@ -11,6 +11,7 @@ use crate::harness::eventually;
 const LOG: &str = "get_job_console_log";
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_LIVE_GOCD_URL and FORGELINE_LIVE_GOCD_TOKEN"]
 async fn a_pipeline_is_created_run_read_and_removed() {
     // 3 MB in few lines: an agent drops the oldest of more than 10,240 that await their upload.
     let script = r#"awk 'BEGIN { for (n = 1; n <= 5000; n++) printf "%600d\n", n }'; echo FATAL-END; mkdir -p out; printf 'h\303\251llo\n' > 'out/c++ 1.txt'"#;
@@ -58,6 +59,7 @@ async fn a_pipeline_is_created_run_read_and_removed() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_LIVE_GOCD_URL and FORGELINE_LIVE_GOCD_TOKEN"]
 async fn a_secret_is_never_shown_and_reaches_the_job_after_each_edit() {
     // GoCD masks the secret itself in a log, so the job prints it in capitals.
     let script = r#"echo "$SECRET $COLOUR" | tr a-z A-Z; mkdir -p out; touch out/a"#;
@@ -93,6 +95,7 @@ async fn a_secret_is_never_shown_and_reaches_the_job_after_each_edit() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_LIVE_GOCD_URL and FORGELINE_LIVE_GOCD_TOKEN"]
 async fn a_running_job_is_followed_until_it_is_cancelled() {
     let script = "for number in $(seq 1 300); do echo tick $number; sleep 1; done";
     Scratch::with("follow", script, async |live| {

@@ -25,12 +25,8 @@ pub struct Scratch {
 impl Scratch {
     /// Runs `test` on a new pipeline whose job runs `script`, and cleans up even if it fails.
     pub async fn with(purpose: &str, script: &str, test: impl AsyncFnOnce(&Self)) {
-        let Some(url) = required("FORGELINE_LIVE_GOCD_URL", "a GoCD that tests may change") else {
-            return;
-        };
-        let Some(token) = required("FORGELINE_LIVE_GOCD_TOKEN", "an administrator's token") else {
-            return;
-        };
+        let url = required("FORGELINE_LIVE_GOCD_URL", "a GoCD that tests may change");
+        let token = required("FORGELINE_LIVE_GOCD_TOKEN", "an administrator's token");
         // A GoCD on another machine cannot reach the repository served here.
         let (material, _served) = match std::env::var("FORGELINE_LIVE_GIT_URL") {
             Ok(url) => (url, None),

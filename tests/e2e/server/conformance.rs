@@ -14,9 +14,7 @@ const FROM_THE_TOUR: &str = "
 
 async fn run_in_node(script: &str) {
     let meaning = "a binary of Node 22 or later, and run `npm ci` in tests/node";
-    let Some(node) = required("FORGELINE_TEST_NODE", meaning) else {
-        return;
-    };
+    let node = required("FORGELINE_TEST_NODE", meaning);
     let (gocd, forgejo) = (Replay::gocd(), Replay::forgejo());
     for name in FROM_THE_TOUR.split_whitespace() {
         let exchange = recordings::find(&format!("forgejo/11.0.1/{name}"));
@@ -52,11 +50,13 @@ async fn run_in_node(script: &str) {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_NODE"]
 async fn the_official_conformance_scenarios_pass() {
     run_in_node("mcp/conformance.test.mjs").await;
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_NODE"]
 async fn the_official_typescript_clients_accept_every_read() {
     run_in_node("mcp/clients.test.mjs").await;
 }

@@ -101,10 +101,9 @@ fn unused_address() -> SocketAddr {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_NGINX"]
 async fn restarting_each_in_turn_under_load_loses_no_call() {
-    let Some(program) = required("FORGELINE_TEST_NGINX", "an nginx binary") else {
-        return;
-    };
+    let program = required("FORGELINE_TEST_NGINX", "an nginx binary");
     let gocd = Stub::start();
     let serve = async |address: SocketAddr| {
         let launch = Launch::gocd(&gocd.url).env("ALLOWED_HOSTS", NAME);

@@ -15,6 +15,23 @@ async fn output_of(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
 
+/// The relative links in a folder's pages that lead to no file.
+fn dead_links(folder: &Path) -> Vec<String> {
+    let files = folder.read_dir().unwrap().map(|file| file.unwrap().path());
+    let pages = files.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    let text: String = pages
+        .map(|page| std::fs::read_to_string(page).unwrap())
+        .collect();
+    let links = text
+        .split("](")
+        .skip(1)
+        .filter_map(|rest| rest.split([')', '#']).next());
+    links
+        .filter(|link| !link.contains("://") && !folder.join(link).exists())
+        .map(str::to_owned)
+        .collect()
+}
+
 #[tokio::test]
 async fn every_line_of_the_sample_settings_is_a_setting() {
     let is_example = |line: &&str| line.starts_with(|letter: char| letter.is_ascii_lowercase());
@@ -36,17 +53,16 @@ async fn every_line_of_the_sample_settings_is_a_setting() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_SYSTEMD_ANALYZE"]
 async fn the_debian_package_has_a_binary_that_works_and_a_unit_that_systemd_accepts() {
     let meaning = "the path of systemd-analyze, on Debian";
-    let Some(analyze) = required("FORGELINE_TEST_SYSTEMD_ANALYZE", meaning) else {
-        return;
-    };
+    let analyze = required("FORGELINE_TEST_SYSTEMD_ANALYZE", meaning);
     let world = Incidents::start();
     let root = world.launch.path("root");
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../packaging/build-deb");
     let mut build = Command::new(script);
     build
-        .arg(env!("CARGO_BIN_EXE_forgeline"))
+        .arg(std::env::var_os("CARGO_BIN_EXE_forgeline").unwrap())
         .arg(world.launch.path("out"));
     let package = output_of(build.env("DPKG_DEB_COMPRESSOR_TYPE", "none")).await;
     output_of(
@@ -55,6 +71,10 @@ async fn the_debian_package_has_a_binary_that_works_and_a_unit_that_systemd_acce
             .arg(&root),
     )
     .await;
+
+    let depends = output_of(Command::new("dpkg-deb").args(["--field", &package, "Depends"])).await;
+    assert!(depends.contains("libc6 (>="), "{depends}");
+    assert_eq!(dead_links(&root.join("usr/share/doc/forgeline")), [""; 0]);
 
     let mut whoami = Command::new(root.join("usr/bin/forgeline"));
     whoami.arg("whoami").env_clear().current_dir(&root);

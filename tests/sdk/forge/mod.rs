@@ -21,8 +21,9 @@ const REVIEWER: &str = "tour-reviewer";
 const BINARY: &[u8] = b"\x00\xFF\xFE\r\n\x1A\x80binary";
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn at_least_100_operations_decode() {
-    let Some(forge) = Forge::shared() else { return };
+    let forge = Forge::shared();
     forge.create_user(REVIEWER);
     let tour = Tour::new(forge, forge.admin_token());
     let reviewer = tour.by(&forge.token(REVIEWER, &["all"]));
@@ -41,8 +42,9 @@ async fn at_least_100_operations_decode() {
 }
 
 #[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
 async fn refusals_are_told_apart() {
-    let Some(forge) = Forge::shared() else { return };
+    let forge = Forge::shared();
     forge.create_user("narrow");
     let narrow = Client::connect(forge.url(), forge.token("narrow", &["read:repository"])).unwrap();
     let stranger = Client::connect(forge.url(), "0".repeat(40)).unwrap();

@@ -1,11 +1,10 @@
 //! A throwaway Gitea or Forgejo on loopback, shared by the tests of one binary.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 /// The environment variable that names the binary.
@@ -39,20 +38,12 @@ pub struct Forge {
 }
 
 impl Forge {
-    /// The forge, started on first use. Without one it reports the calling test as skipped.
-    pub fn shared() -> Option<&'static Self> {
-        static FORGE: LazyLock<Option<Forge>> = LazyLock::new(|| {
-            let binary = std::env::var_os(VARIABLE).filter(|binary| !binary.is_empty())?;
-            Some(Forge::start(binary.into()))
-        });
-        if FORGE.is_none() {
-            let thread = std::thread::current();
-            let test = thread.name().unwrap_or("a test");
-            let line = format!("skipped {test}: set {VARIABLE} to a Gitea or Forgejo binary\n");
-            // The test harness captures `eprintln!`, but not this.
-            _ = std::io::stderr().write_all(line.as_bytes());
-        }
-        FORGE.as_ref()
+    /// The forge, started on first use. A test that calls this is `#[ignore]`d, since it needs [`VARIABLE`].
+    pub fn shared() -> &'static Self {
+        static FORGE: OnceLock<Forge> = OnceLock::new();
+        FORGE.get_or_init(|| {
+            Self::start(crate::required(VARIABLE, "a Gitea or Forgejo binary").into())
+        })
     }
 
     /// The origin, without `/api/v1`.
