@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{context::Context, failure::Result};
 
 /// Forgejo cuts a larger `limit` to this without saying so.
-const MAX_PAGE_SIZE: u32 = 50;
+pub(crate) const MAX_PAGE_SIZE: u32 = 50;
 const MAX_EMPTY_PAGES: usize = 10;
 
 #[derive(Clone, Copy, Deserialize, Serialize)]

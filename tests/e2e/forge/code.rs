@@ -191,7 +191,7 @@ async fn a_long_history_gives_each_commit_once() {
     let expected: Vec<Value> = counts
         .map(|count| json!(format!("Count {count}\n")))
         .collect();
-    // The forge caps a page at 50, and ignores its size when there is a path.
+    // The forge caps a page at 50, and begins a path's pages 50 apart whatever their size.
     for limit in [7, 100] {
         for (tool, arguments) in [
             (

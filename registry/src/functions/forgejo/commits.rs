@@ -11,6 +11,7 @@ use crate::{
     expanded::arguments::{ForgejoCompare, ForgejoRepoCommits},
     failure::{Failure, Result},
     input::Repository,
+    paging::MAX_PAGE_SIZE,
 };
 
 const MOST_FILES_OF_A_COMMIT: usize = 30;
@@ -57,7 +58,10 @@ pub(crate) async fn list(cx: &Context<'_>, given: ForgejoRepoCommits) -> Result<
     if let Some(path) = &path {
         request = request.path(path);
     }
-    let send = |page: u32, size: u32| request.clone().page(page).limit(size).send();
+    // A path's pages begin 50 commits apart whatever their size, so Forgejo 15 skips commits between smaller ones.
+    let least_size = if path.is_some() { MAX_PAGE_SIZE } else { 1 };
+    let send =
+        |page: u32, size: u32| (request.clone().page(page).limit(size.max(least_size))).send();
     let commits: Vec<wire::Commit> = match (lists::paged(cx, send).await, path) {
         (Err(failure), _) if failure.is(ErrorKind::Conflict) => {
             cx.warn(lookup::no_commits(name));
