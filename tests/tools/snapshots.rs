@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forgeline_registry::{Listed, Options, PROMPTS, RESOURCES, Registry};
+use forgeline_registry::{Listed, Options, PROMPTS, RESOURCES, Registry, model::Input};
 use forgeline_sdk::{forgejo, gocd};
 use serde_json::{Map, Value, json};
 
@@ -44,6 +44,15 @@ fn keep_fresh(files: BTreeMap<PathBuf, String>, folder: Option<&Path>) {
     }
 }
 
+/// Each place in an input that the policy checks, and the kind of rule that it is held to.
+fn targets(input: &Input) -> impl Iterator<Item = (String, Value)> {
+    let name = input.name;
+    let own = input.target.map(|kind| (name.to_owned(), kind));
+    let inner =
+        (input.inner_targets.iter()).map(move |(path, kind)| (format!("{name}.{path}"), *kind));
+    (own.into_iter().chain(inner)).map(|(place, kind)| (place, kind.as_str().into()))
+}
+
 fn snapshot(listed: &Listed) -> Value {
     let (tool, described) = (listed.tool, listed.described());
     let effect = |name: &str| {
@@ -59,10 +68,12 @@ fn snapshot(listed: &Listed) -> Value {
         .iter()
         .map(|name| ((*name).to_owned(), effect(name)))
         .collect();
+    let targets: Map<String, Value> = tool.inputs.iter().flat_map(targets).collect();
     let mut snapshot = json!({
         "name": tool.name, "title": tool.title, "description": tool.description, "tier": tool.tier.as_str(),
         "group": tool.groups.first(), "delegable": tool.delegable, "annotations": described.annotations,
-        "operations": operations, "inputSchema": described.input_schema, "outputSchema": described.output_schema,
+        "operations": operations, "targets": targets,
+        "inputSchema": described.input_schema, "outputSchema": described.output_schema,
     });
     snapshot.sort_all_objects();
     snapshot
