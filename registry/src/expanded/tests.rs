@@ -15,7 +15,9 @@ mod expansion {
 
 fn call(name: &str, mut arguments: Value) -> (&'static Tool, Arguments) {
     let tool = expansion::TOOLS.iter().find(|it| it.name == name).unwrap();
-    arguments["dry_run"] = true.into();
+    if tool.writes() {
+        arguments["dry_run"] = true.into();
+    }
     let arguments = serde_json::from_value(arguments).unwrap();
     (
         tool,
@@ -61,4 +63,12 @@ async fn the_policy_sees_every_item_of_a_list() {
     assert!(refused.contains("covers `Prod-b`"), "{refused}");
     let empty = refusal(json!([])).await.unwrap_err();
     assert!(empty.message.contains("names nothing"), "{empty}");
+}
+
+#[tokio::test]
+async fn a_read_needs_no_target() {
+    let policy: Policy = "pipeline:*=readonly".parse().unwrap();
+    let (tool, given) = call("get_version", json!({}));
+    let refusal = policy.refusal(&Caller::default(), tool, &given).await;
+    assert_eq!(refusal.unwrap(), None);
 }

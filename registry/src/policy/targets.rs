@@ -98,7 +98,7 @@ fn named(tool: &Tool, given: &Arguments) -> Result<Vec<Target>> {
         }
     }
     // To some operations, an empty list means everything.
-    if targets.is_empty() {
+    if targets.is_empty() && tool.writes() {
         return Err(Failure::refused("The call names nothing that it acts on."));
     }
     Ok(targets)

@@ -22,6 +22,7 @@ pub fn declarations(entries: &Entries, problems: &Problems) {
 
 pub fn check_known(kind: &At<String>, entries: &Entries, reporter: &Reporter<'_>) {
     let declared = entries.targets.iter().map(|target| target.name.as_str());
+    let declared = declared.filter(|name| !BUILT_IN_TARGETS.contains(name));
     let kinds: Vec<&str> = BUILT_IN_TARGETS.into_iter().chain(declared).collect();
     if !kinds.contains(&kind.as_str()) {
         let fix = format!(

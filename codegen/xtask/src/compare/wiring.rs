@@ -21,7 +21,9 @@ const ROUTING: [&str; 9] = [
 /// Those of them that decide what is read, which need review on a delegable tool too.
 const READING: [&str; 4] = ["fixed", "output", "run", "to"];
 /// Keys that decide what is masked, checked, or held against the policy.
-const GUARDS: [&str; 6] = ["format", "target", "targets", "tier", "type", "verbatim"];
+const GUARDS: [&str; 7] = [
+    "format", "restore", "target", "targets", "tier", "type", "verbatim",
+];
 
 /// An entry's settings, by their key and their place in the entry.
 type Settings = BTreeMap<(&'static str, String), Value>;
