@@ -107,6 +107,8 @@ impl Server {
         let host = host.with_context(|| format!("`{address}` is not an http or https address"))?;
         let client = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
+            // A server may close an idle connection just as it is used again.
+            .pool_max_idle_per_host(0)
             .timeout(Duration::from_secs(120));
         Ok(Self {
             base: base.to_owned(),

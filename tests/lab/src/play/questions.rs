@@ -6,6 +6,7 @@ use anyhow::Result;
 use forgeline_test_support::judge::{Bounds, Failure, Question, Timeline, Truth};
 use serde_json::{Value, json};
 
+use super::code::Change;
 use super::estate::Pipeline;
 use super::game::Game;
 use super::ledger::{Attempt, Record, State};
@@ -27,6 +28,7 @@ impl Game {
     pub fn questions(&self, random: &mut Random) -> Result<Vec<Question>> {
         let mut questions = vec![self.overview()];
         questions.extend(self.traces(random)?);
+        questions.extend(self.by_change(random));
         for pipeline in &self.estate.pipelines {
             questions.push(self.blocked(pipeline)?);
             questions.extend(self.comparisons(pipeline, random));
@@ -69,6 +71,45 @@ impl Game {
             questions.push(question("trace_change", arguments, Truth::Reach(reaches)));
         }
         Ok(questions)
+    }
+
+    /// Questions about a run that name it by a pipeline and a change.
+    fn by_change(&self, random: &mut Random) -> Vec<Question> {
+        let mut pairs = Vec::new();
+        for change in self
+            .code
+            .changes
+            .iter()
+            .filter(|change| change.revert.is_none())
+        {
+            for (name, record) in &self.ledger {
+                let entries = record.entries.iter();
+                let having =
+                    entries.filter(|(_, entry)| entry.holding.markers.contains(&change.marker));
+                let runs: BTreeSet<u32> = having.map(|(run, _)| *run).collect();
+                if !runs.is_empty() && record.entries.len() == record.revisions.len() {
+                    pairs.push((name, change, runs));
+                }
+            }
+        }
+        let tools = ["wait_for_run", "diagnose_pipeline"];
+        let ask = |(tool, (name, change, runs)): (&str, (&String, &Change, _))| {
+            let repository = self.code.repository(change.repo);
+            let change = match change.pull {
+                Some(number) => format!("{repository}#{number}"),
+                None => format!("{repository}@{}", change.commit),
+            };
+            let mut arguments = json!({ "name": name, "change": change });
+            if tool == "wait_for_run" {
+                arguments["timeout_seconds"] = 0.into();
+            }
+            question(tool, arguments, Truth::RunsWith(runs))
+        };
+        tools
+            .into_iter()
+            .zip(random.shuffled(pairs))
+            .map(ask)
+            .collect()
     }
 
     fn timeline(&self, record: &Record) -> Timeline {

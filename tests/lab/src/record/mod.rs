@@ -102,8 +102,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if !calls.is_empty() {
         let proxy = Proxy::start(&recorder, arguments.allow_writes)?;
         for role in &roles {
+            let before = recorder.tape.exchanges().len();
             let mut forgeline =
                 Forgeline::start(&arguments.binary.path()?, &proxy.servers, role, None)?;
+            // The first call checks the tokens, which is no part of any tool.
+            _ = forgeline.call("whoami", &json!({}))?;
+            recorder.tape.exchanges().truncate(before);
             for (tool, given) in &calls {
                 let answer = forgeline.call(tool, given)?;
                 let shown = answer.map_or_else(|error| format!("error: {error}"), summary);

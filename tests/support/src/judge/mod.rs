@@ -40,6 +40,8 @@ pub enum Truth {
         failure: Option<Failure>,
     },
     Outcome(String),
+    /// The runs that have the change which was named in place of a run.
+    RunsWith(BTreeSet<u32>),
     /// The kinds of cause that block a pipeline, and the run that holds its lock.
     Causes {
         kinds: Bounds,
@@ -117,6 +119,7 @@ impl Truth {
             (Self::Failure { timeline, failure }, Ok(answer)) => {
                 timeline.judge_failure(failure.as_ref(), answer, &mut found);
             }
+            (Self::RunsWith(runs), Ok(answer)) => states::run_with(runs, answer, &mut found),
             (Self::Outcome(outcome), Ok(answer)) => states::outcome(outcome, answer, &mut found),
             (Self::Causes { kinds, lock_holder }, Ok(answer)) => {
                 states::causes(kinds, *lock_holder, answer, &mut found);

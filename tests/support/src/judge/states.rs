@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Findings, items, text};
+use super::{Findings, counter, items, text};
 
 /// What a list must hold, and what else it may.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -63,6 +63,16 @@ pub(super) fn outcome(real: &str, answer: &Value, found: &mut Findings) {
             found.cannot_tell("does not know yet that it stalled")
         }
         said => found.wrong(format!("says {said} in place of {real}"), real),
+    }
+}
+
+pub(super) fn run_with(runs: &BTreeSet<u32>, answer: &Value, found: &mut Findings) {
+    let said = counter(&answer["counter"]).or(counter(&answer["run"]["counter"]));
+    if !said.is_some_and(|run| runs.contains(&run)) {
+        found.wrong(
+            "takes a run that lacks the change",
+            format!("it is in the runs {runs:?}"),
+        );
     }
 }
 
