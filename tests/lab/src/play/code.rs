@@ -27,6 +27,8 @@ pub struct Change {
     pub pull: Option<u32>,
     /// The commit that reverted it, and that commit's pull request.
     pub revert: Option<(String, Option<u32>)>,
+    /// The commit that reverted that revert.
+    pub reapply: Option<String>,
     pub is_picked: bool,
 }
 

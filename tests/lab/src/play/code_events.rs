@@ -45,6 +45,7 @@ impl Game {
             is_one_commit: true,
             pull: None,
             revert: None,
+            reapply: None,
             is_picked: false,
         };
         let (marker, path) = (&change.marker, change.path());
@@ -180,6 +181,7 @@ impl Game {
     pub fn revert(&mut self, is_mend: bool) -> Result<Option<String>> {
         let mut changes = self.code.on_branch(Repo::Shop, "main")?;
         changes.extend(self.code.on_branch(Repo::Lib, "main")?);
+        changes.retain(|change| change.revert.is_none());
         changes.retain(|change| change.is_one_commit && change.breaks.is_some() == is_mend);
         let Some(change) = self.random.pick(changes).cloned() else {
             return Ok(None);
@@ -210,6 +212,56 @@ impl Game {
             change.revert = Some(revert);
         }
         Ok(Some(format!("reverted {marker} {how}")))
+    }
+
+    /// Reverts a revert.
+    pub fn reapply(&mut self) -> Result<Option<String>> {
+        let changes = self.code.changes.iter();
+        let sound = changes.filter(|change| change.breaks.is_none() && change.reapply.is_none());
+        let reverted = sound.filter_map(|change| Some((change.clone(), change.revert.clone()?)));
+        let Some((change, (revert, _))) = self.random.pick(reverted) else {
+            return Ok(None);
+        };
+        let Change { repo, marker, .. } = &change;
+        let message = format!("Reapply \"Add {marker}\"\n\nThis reverts commit {revert}.");
+        self.code.start_at(*repo, &self.code.tip(*repo, "main")?)?;
+        self.code
+            .commit(*repo, &change.path(), Some(&change.content()), &message)?;
+        let commit = self.code.push(*repo, "main")?;
+        if let Some(change) = self.change_mut(marker) {
+            change.reapply = Some(commit);
+        }
+        Ok(Some(format!("reapplied {marker}")))
+    }
+
+    /// Fixes the release branch, and merges it into `main` with whatever was picked to it.
+    pub fn merge_back(&mut self) -> Result<Option<String>> {
+        let branch = self.release_branch();
+        // Whether such a merge undoes the revert depends on where the branch was cut.
+        if self
+            .code
+            .on_branch(Repo::Shop, &branch)?
+            .iter()
+            .any(|change| change.revert.is_some())
+        {
+            return Ok(None);
+        }
+        let fixed = self.push_onto(API, &self.code.tip(Repo::Shop, &branch)?, &branch)?;
+        self.code
+            .start_at(Repo::Shop, &self.code.tip(Repo::Shop, "main")?)?;
+        let tip = self.code.tip(Repo::Shop, &branch)?;
+        self.code.git(
+            Repo::Shop,
+            &[
+                "merge",
+                "--no-ff",
+                "--message",
+                "Merge the release branch",
+                &tip,
+            ],
+        )?;
+        self.code.push(Repo::Shop, "main")?;
+        Ok(Some(format!("{fixed}, and merged that into main")))
     }
 
     pub fn cherry_pick(&mut self) -> Result<Option<String>> {
@@ -289,6 +341,21 @@ impl Game {
             "gave {} another URL of its repository",
             pipeline.name
         )))
+    }
+
+    /// Adds or removes the gate of a later stage.
+    pub fn edit_gate(&mut self) -> Result<Option<String>> {
+        let pipelines = self.estate.pipelines.iter_mut();
+        let editable =
+            pipelines.filter(|pipeline| !pipeline.uses_template && pipeline.stages.len() > 1);
+        let Some(pipeline) = self.random.pick(editable) else {
+            return Ok(None);
+        };
+        let stage = &mut pipeline.stages[1];
+        stage.is_manual = !stage.is_manual;
+        self.gocd
+            .update(pipeline, &self.estate.name, &self.code.signals())?;
+        Ok(Some(format!("changed {pipeline}")))
     }
 
     /// Cuts a new release branch from `main`.

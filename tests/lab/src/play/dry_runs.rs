@@ -20,17 +20,16 @@ fn dry_run(tool: &str, mut arguments: Value, truth: Truth) -> Question {
 /// Whether deploying `next` takes back something of `live`: a change that it did not itself revert,
 /// or a revert. None where that is a matter of opinion.
 fn takes_back(live: &Holding, next: &Holding) -> Option<bool> {
-    let loses = live
-        .markers
-        .difference(&next.markers)
-        .any(|marker| !next.reverted.contains(marker));
-    let revives = next
-        .markers
-        .difference(&live.markers)
-        .any(|marker| live.reverted.contains(marker));
+    let is_reverted_next =
+        |marker| next.reverted.contains(marker) && !live.reapplied.contains(marker);
+    let is_reverted_live =
+        |marker| live.reverted.contains(marker) && !next.reapplied.contains(marker);
+    let loses = !live.markers.difference(&next.markers).all(is_reverted_next);
+    let revives = next.markers.difference(&live.markers).any(is_reverted_live);
     let is_clear = live.partial.is_empty()
         && next.partial.is_empty()
-        && live.reverted.is_subset(&next.reverted);
+        && live.reverted.is_subset(&(&next.reverted | &next.reapplied))
+        && live.reapplied.is_subset(&next.reapplied);
     (loses || revives || is_clear).then_some(loses || revives)
 }
 

@@ -12,11 +12,15 @@ pub enum Event {
     Push,
     OpenPull,
     Revert,
+    Reapply,
     CherryPick,
+    /// The release branch is merged into `main`.
+    MergeBack,
     ForcePush,
     Rename,
     EditUrl,
     EditBranch,
+    EditGate,
     Break,
     /// Reverts what is broken.
     Mend,
@@ -53,11 +57,12 @@ pub fn deck(random: &mut Random) -> Vec<Event> {
         Strand,
         TriggerOldRevisions,
     ]);
-    rest.extend([Approve; 3]);
+    rest.extend([MergeBack, EditGate, Approve, Approve, Approve]);
     deck.extend(random.shuffled(rest));
     for index in (0..deck.len()).rev() {
         let remedy = match deck[index] {
             Break => Mend,
+            Revert => Reapply,
             Pause | Strand => Unpause,
             _ => continue,
         };
@@ -74,6 +79,9 @@ impl Event {
             Self::Push => game.push().map(Some),
             Self::OpenPull => game.open_pull().map(Some),
             Self::Revert => game.revert(false),
+            Self::Reapply => game.reapply(),
+            Self::MergeBack => game.merge_back(),
+            Self::EditGate => game.edit_gate(),
             Self::Mend => game.revert(true),
             Self::CherryPick => game.cherry_pick(),
             Self::ForcePush => game.force_push().map(Some),

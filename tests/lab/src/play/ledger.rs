@@ -57,6 +57,12 @@ impl Entry {
                     holding.partial.insert(marker.clone());
                 }
                 if change
+                    .reapply
+                    .as_ref()
+                    .is_some_and(|reapply| ancestors.contains(reapply))
+                {
+                    holding.reapplied.insert(marker.clone());
+                } else if change
                     .revert
                     .as_ref()
                     .is_some_and(|(revert, _)| ancestors.contains(revert))

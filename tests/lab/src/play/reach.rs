@@ -75,6 +75,9 @@ impl Game {
         }
         let situation = if is_live {
             allow("passed");
+            if live.is_some_and(|live| record.state(pipeline, live.deployed) != State::Passed) {
+                allow("deployed");
+            }
             "live"
         } else if deployments.iter().any(has) {
             allow("rolled_back");
@@ -99,6 +102,9 @@ impl Game {
             }
             "in no run"
         };
+        if change.reapply.is_some() && !is_live {
+            allow("pending");
+        }
         if let Some(live) = live.filter(|_| is_live != has_completed) {
             let status = if has_completed {
                 "passed"
@@ -135,6 +141,7 @@ impl Game {
         let traits = [
             (is_filtered, ", filtered out"),
             (is_reverted, ", reverted"),
+            (change.reapply.is_some(), ", reapplied"),
             (is_picked, ", cherry-picked"),
             (
                 reach.doubtful.is_some(),

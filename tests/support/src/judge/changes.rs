@@ -15,6 +15,9 @@ pub struct Holding {
     pub partial: BTreeSet<String>,
     /// Those whose revert a checkout had.
     pub reverted: BTreeSet<String>,
+    /// Those whose revert was itself reverted. They are not among `reverted`.
+    #[serde(default)]
+    pub reapplied: BTreeSet<String>,
 }
 
 /// One pipeline's runs.
@@ -45,10 +48,18 @@ pub struct Failure {
     pub passed_before: bool,
 }
 
-/// A listed change, known by its title: "Add c12", `Revert "Add c12"` or "Drop c12".
+/// What a commit does to a marker.
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    Adds,
+    Reverts,
+    Reapplies,
+}
+
+/// A listed change, known by its title, such as "Add c12", "Drop c12" or `Reapply "Add c12"`.
 struct Listed<'a> {
     marker: &'a str,
-    is_revert: bool,
+    effect: Effect,
 }
 
 impl Timeline {
@@ -56,6 +67,9 @@ impl Timeline {
         let mut listed = Vec::new();
         for change in items(list) {
             let title = text(&change["title"]);
+            if title.starts_with("Merge the release") {
+                continue;
+            }
             let mut words = title.split(|letter: char| !letter.is_alphanumeric());
             let Some((marker, pulls)) = words.find_map(|word| Some((word, self.pulls.get(word)?)))
             else {
@@ -69,8 +83,12 @@ impl Timeline {
                 let truth = format!("the pull requests of {marker} are {pulls:?}");
                 found.wrong("gives a change another's pull request", truth);
             }
-            let is_revert = title.contains("Revert") || title.contains("Drop");
-            listed.push(Listed { marker, is_revert });
+            let effect = match title {
+                _ if title.contains("Reapply") => Effect::Reapplies,
+                _ if title.contains("Revert") || title.contains("Drop") => Effect::Reverts,
+                _ => Effect::Adds,
+            };
+            listed.push(Listed { marker, effect });
         }
         listed
     }
@@ -109,16 +127,17 @@ impl Timeline {
             if old.partial.contains(marker) || new.partial.contains(marker) {
                 continue;
             }
-            let count = |list: &[Listed], is_revert: bool| {
+            let count = |list: &[Listed], effect: Effect| {
                 i8::from(
                     list.iter()
-                        .any(|one| one.marker == marker && one.is_revert == is_revert),
+                        .any(|one| one.marker == marker && one.effect == effect),
                 )
             };
             let (had, has) = (old.markers.contains(marker), new.markers.contains(marker));
             let real = i8::from(has) - i8::from(had);
-            let (adds, takes) = (count(&shipped, false), count(&removed, false));
-            let said = (adds - takes - count(&shipped, true) + count(&removed, true)).signum();
+            let (adds, takes) = (count(&shipped, Effect::Adds), count(&removed, Effect::Adds));
+            let undone = |list| count(list, Effect::Reverts) - count(list, Effect::Reapplies);
+            let said = (adds - takes - undone(&shipped) + undone(&removed)).signum();
             // A revert of what neither run has changes nothing, and may be listed alone.
             let is_idle_revert = !had && !has && adds + takes == 0;
             let truth = format!("{marker}: the first run has it: {had}; the second: {has}");
@@ -199,7 +218,8 @@ impl Timeline {
         };
         for Listed { marker, .. } in suspects {
             let state = |run: &Holding| {
-                [&run.markers, &run.partial, &run.reverted].map(|set| set.contains(marker))
+                [&run.markers, &run.partial, &run.reverted, &run.reapplied]
+                    .map(|set| set.contains(marker))
             };
             let mut since = self.runs.range(green..=failure.run);
             if since.all(|(_, run)| state(run) == state(before)) && !before.partial.contains(marker)
