@@ -1,6 +1,7 @@
 //! Makes a document that a model wrote or edited fit to be sent: no mask is stored in place of its
 //! secret, and no secret as plain text.
 
+use forgeline_macros::key;
 use forgeline_sdk::clean_etag;
 use serde_json::Value;
 
@@ -78,8 +79,8 @@ pub(crate) fn restore_secrets(cx: &Context<'_>, edited: &mut Value, current: &Va
 /// GoCD ignores them in a write, so they are no part of a change.
 pub(crate) fn without_links(mut document: Value) -> Value {
     if let Some(document) = document.as_object_mut() {
-        document.shift_remove("_links");
-        document.shift_remove("origin");
+        document.shift_remove(key!(gocd::PipelineConfig._links));
+        document.shift_remove(key!(gocd::PipelineConfig.origin));
     }
     document
 }

@@ -19,6 +19,7 @@ pub mod model;
 mod paging;
 mod policy;
 mod prompts;
+mod readers;
 mod registry;
 mod resources;
 mod schema;
@@ -32,6 +33,7 @@ pub use crate::{
     failure::{Failure, FailureKind},
     model::Tier,
     policy::Policy,
+    readers::may_read,
     registry::{Listed, Options, Registry},
     selection::Selection,
 };

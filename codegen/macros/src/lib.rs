@@ -11,7 +11,11 @@ mod wire;
 use std::path::{Path, PathBuf};
 
 use proc_macro::TokenStream;
-use syn::{LitStr, Token, parse::Parser, punctuated::Punctuated};
+use syn::{
+    LitStr, Token,
+    parse::{ParseStream, Parser},
+    punctuated::Punctuated,
+};
 
 use crate::{catalog::Catalog, check::Registry, problems::Problems};
 
@@ -43,7 +47,8 @@ pub fn narrow(input: TokenStream) -> TokenStream {
 /// Reads from a `serde_json::Value`, by a path that is checked against the spec.
 ///
 /// `field!(config, gocd::PipelineConfig.origin.id)` is a `&Value`. With `as str`, `as bool` or
-/// `as i64` after the path it is an `Option`, and with `as list` a slice.
+/// `as i64` after the path it is an `Option`, and with `as list` a slice. Where a value can be of
+/// several types, `gocd::{StageConfig, JobConfig}.name` checks the path in each.
 #[proc_macro]
 pub fn field(input: TokenStream) -> TokenStream {
     or_errors(wire::path::field.parse(input))
@@ -53,6 +58,16 @@ pub fn field(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn key(input: TokenStream) -> TokenStream {
     or_errors(wire::path::key.parse(input))
+}
+
+/// Refuses, in the files and folders that it is given, each way round [`Narrow`], [`field!`] and
+/// typed bodies. Declares `WORDS`, every identifier and key in them.
+///
+/// `readers!(["functions"], documents = ["update_agent"])` lets that one operation's `_raw` twin pass.
+#[proc_macro]
+pub fn readers(input: TokenStream) -> TokenStream {
+    let expand = |input: ParseStream<'_>| wire::readers::expand(input, &callers_folder());
+    or_errors(expand.parse(input))
 }
 
 fn or_errors(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
@@ -85,11 +100,7 @@ fn expand(
 
 fn paths(input: TokenStream) -> Result<(PathBuf, PathBuf), String> {
     const USAGE: &str = "give the registry's path, and optionally the catalog's";
-    // Unlike CARGO_MANIFEST_DIR, the calling file stays put when trybuild compiles it.
-    let caller = proc_macro::Span::call_site()
-        .local_file()
-        .unwrap_or_default();
-    let folder = caller.parent().unwrap_or(Path::new(""));
+    let folder = callers_folder();
     let literals = Punctuated::<LitStr, Token![,]>::parse_terminated
         .parse(input)
         .map_err(|_| USAGE)?;
@@ -99,6 +110,15 @@ fn paths(input: TokenStream) -> Result<(PathBuf, PathBuf), String> {
         .next()
         .or_else(|| std::env::var_os("FORGELINE_CATALOG").map(PathBuf::from));
     Ok((tools, catalog.ok_or(USAGE)?))
+}
+
+/// Unlike CARGO_MANIFEST_DIR, the calling file stays put when trybuild compiles it.
+fn callers_folder() -> PathBuf {
+    let mut path = proc_macro::Span::call_site()
+        .local_file()
+        .unwrap_or_default();
+    path.pop();
+    path
 }
 
 fn load(tools: &Path, catalog: &Path) -> Result<(Problems, Catalog), String> {

@@ -1,5 +1,6 @@
 //! Puts a document's secrets back in place of their masks, before it is written.
 
+use forgeline_macros::field;
 use forgeline_sdk::redact::has_masked_url;
 use serde_json::Value;
 
@@ -170,7 +171,10 @@ fn fields(document: &Value) -> Vec<Field<'_>> {
 }
 
 fn collect<'a>(value: &'a Value, at: Field<'a>, found: &mut Vec<Field<'a>>) {
-    let name_of = |item: &'a Value| item["name"].as_str().or(item["key"].as_str());
+    let name_of = |item: &'a Value| {
+        field!(item, gocd::{StageConfig, JobConfig, EnvironmentVariable}.name as str)
+            .or(field!(item, gocd::ConfigurationProperty.key as str))
+    };
     let joined = |path: &str, separator: &str, part: &str| match (path, part) {
         ("", only) | (only, "") => only.to_owned(),
         _ => format!("{path}{separator}{part}"),

@@ -1,5 +1,6 @@
 //! Keeps a document's secrets from the model, by the fields that hold them.
 
+use forgeline_macros::key;
 use serde_json::{Map, Value};
 
 use super::{
@@ -7,11 +8,18 @@ use super::{
     mask::{MASK, is_secret_value, masked, says_secret},
 };
 
+const VALUE: &str = key!(gocd::{EnvironmentVariable, ConfigurationProperty}.value);
+const PASSWORD: &str = key!(gocd::GitMaterialAttributes.password);
+
 pub(super) const PLACEHOLDER_START: &str = "[secret ";
 
 /// Ciphertext is secret too: whoever can edit a pipeline can have a job decrypt it.
 pub(super) fn is_ciphertext(key: &str) -> bool {
-    matches!(key, "encrypted_value" | "encrypted_password")
+    matches!(
+        key,
+        key!(gocd::{EnvironmentVariable, ConfigurationProperty}.encrypted_value)
+            | key!(gocd::GitMaterialAttributes.encrypted_password)
+    )
 }
 
 /// Names the ciphertext by its digest, so that it is found again however the document is rearranged.
@@ -42,17 +50,20 @@ pub(crate) fn is_set(flag: Option<&Value>) -> bool {
 /// A secret in clear gets no digest, from which a short one could be guessed.
 pub(super) fn mask_fields(object: &mut Map<String, Value>) {
     if !(object.iter())
-        .any(|(key, _)| matches!(key.as_str(), "value" | "password") || is_ciphertext(key))
+        .any(|(key, _)| matches!(key.as_str(), VALUE | PASSWORD) || is_ciphertext(key))
     {
         return;
     }
-    let secure = is_set(object.get("secure"));
+    let secure =
+        is_set(object.get(key!(gocd::{EnvironmentVariable, ConfigurationProperty}.secure)));
     // A variable and a parameter have a name, and a plugin's property has a key.
-    let name = object.get("name").or(object.get("key"));
+    let name = object
+        .get(key!(gocd::EnvironmentVariable.name))
+        .or(object.get(key!(gocd::ConfigurationProperty.key)));
     let is_named_secret = name.and_then(Value::as_str).is_some_and(says_secret);
     for (key, value) in object {
-        let is_secret = key == "password" || (secure && key == "value");
-        let may_be_secret = is_named_secret && key == "value";
+        let is_secret = key == PASSWORD || (secure && key == VALUE);
+        let may_be_secret = is_named_secret && key == VALUE;
         match value {
             Value::String(text) if text.is_empty() || is_placeholder(text) => {}
             Value::String(text) if is_ciphertext(key) => *text = placeholder(text),

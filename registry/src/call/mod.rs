@@ -4,6 +4,8 @@
 mod confirmation;
 mod dry_run;
 mod record;
+#[cfg(test)]
+mod tests;
 
 use std::{panic::AssertUnwindSafe, pin::pin, sync::Arc};
 

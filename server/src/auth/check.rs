@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use forgeline_macros::Narrow;
 use forgeline_sdk::{Connection, Error, ErrorKind, Service, Token, forgejo, gocd};
 use serde::Deserialize;
 
@@ -72,12 +73,14 @@ impl Outage {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::CurrentUser)]
 struct GocdUser {
     login_name: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::User)]
 struct ForgejoUser {
     login: String,
 }
@@ -89,14 +92,14 @@ async fn login(connection: &Connection, token: Option<Token>) -> Result<String, 
                 .get_current_user()
                 .send()
                 .await?;
-            Ok(reply.narrow::<GocdUser>().await?.login_name)
+            Ok(reply.read::<GocdUser>().await?.login_name)
         }
         Service::Forgejo => {
             let reply = forgejo::Client::over(connection, token)
                 .user_get_current()
                 .send()
                 .await?;
-            Ok(reply.narrow::<ForgejoUser>().await?.login)
+            Ok(reply.read::<ForgejoUser>().await?.login)
         }
     }
 }

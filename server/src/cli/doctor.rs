@@ -43,6 +43,7 @@ pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
     }
     let doctor = Doctor {
         tools: tools_by_operation(),
+        may_read: forgeline_registry::may_read,
         lists: if matches.get_flag("all") {
             Lists::Whole
         } else {

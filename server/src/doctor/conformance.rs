@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::markdown::code;
+use super::presence::Census;
 use super::spec::{elements, resolve};
 
 #[derive(Debug, Default)]
@@ -14,6 +15,7 @@ pub struct Differences {
     pub faults: BTreeSet<String>,
     /// What the spec does not know, and the SDK keeps as it comes.
     pub novelties: BTreeSet<String>,
+    pub census: Census,
 }
 
 pub fn check(spec: &Value, schema: &Value, reply: &Value) -> Differences {
@@ -52,7 +54,12 @@ impl<'a> Walk<'a> {
         if value.is_null() {
             return;
         }
-        let name = schema["$ref"]
+        // A nullable reference is wrapped in an `allOf` of one.
+        let named = match schema["allOf"].as_array().map(Vec::as_slice) {
+            Some([only]) => only,
+            _ => schema,
+        };
+        let name = named["$ref"]
             .as_str()
             .and_then(|reference| reference.rsplit('/').next());
         let parts = self.parts(schema);
@@ -96,7 +103,21 @@ impl<'a> Walk<'a> {
     fn object(&mut self, parts: &[&'a Value], object: &Value, place: &str) {
         let property = |name: &str| parts.iter().find_map(|part| part["properties"].get(name));
         let required = parts.iter().flat_map(|part| elements(&part["required"]));
-        for name in required.filter_map(Value::as_str) {
+        let required: Vec<_> = required.filter_map(Value::as_str).collect();
+        let declared = parts
+            .iter()
+            .filter_map(|part| part["properties"].as_object());
+        let declared: BTreeSet<_> = declared.flat_map(|fields| fields.keys()).collect();
+        let objects = self.found.census.of(place);
+        objects.count += 1;
+        for name in declared
+            .iter()
+            .filter(|name| !required.contains(&name.as_str()))
+        {
+            *objects.optional.entry(name.to_string()).or_default() +=
+                usize::from(object.get(name).is_some());
+        }
+        for name in required {
             let schema = resolve(self.spec, property(name).unwrap_or(&Value::Null));
             let may_be_null = schema["nullable"] == true || schema["type"] == "array";
             if object
@@ -109,12 +130,14 @@ impl<'a> Walk<'a> {
         let map_values = parts
             .iter()
             .find_map(|part| part.get("additionalProperties"));
-        let has_fields = parts.iter().any(|part| part["properties"].is_object());
         for (name, value) in object.as_object().into_iter().flatten() {
             match (property(name), map_values) {
                 (Some(schema), _) => self.value(schema, value, &format!("{place}.{name}")),
                 (None, Some(schema)) => self.value(schema, value, &format!("{place}.*")),
-                (None, None) if has_fields => self.novelty(&format!("{place}.{name}"), "is new"),
+                (None, None) if !declared.is_empty() => {
+                    self.found.census.of(place).unknown.insert(name.clone());
+                    self.novelty(&format!("{place}.{name}"), "is new");
+                }
                 (None, None) => {}
             }
         }
@@ -140,6 +163,7 @@ impl<'a> Walk<'a> {
             };
             attempt.value(variant, value, place);
             if attempt.found.faults.is_empty() {
+                self.found.census.add(attempt.found.census);
                 return self.found.novelties.extend(attempt.found.novelties);
             }
         }
@@ -203,7 +227,7 @@ mod tests {
             [
                 "`Job.key` is new",
                 "`Job.state` can be `\"Odd\"`",
-                "`Job.tasks[].type` can be `ant`"
+                "`Task.type` can be `ant`"
             ]
         );
     }

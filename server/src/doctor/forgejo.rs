@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use forgeline_macros::Narrow;
 use forgeline_sdk::forgejo::{Client, OPERATIONS, SPEC};
 use forgeline_sdk::{Error, ErrorKind, Service};
 use serde::Deserialize;
@@ -72,14 +73,7 @@ async fn version(client: &Client) -> Result<String, Error> {
 }
 
 async fn token(client: &Client) -> (Level, String) {
-    let user = async {
-        client
-            .user_get_current()
-            .send()
-            .await?
-            .narrow::<User>()
-            .await
-    };
+    let user = async { client.user_get_current().send().await?.read::<User>().await };
     match user.await {
         Ok(user) => (Level::Ok, format!("Valid, for {}", code(user.login))),
         // A bad token gets 401.
@@ -94,7 +88,8 @@ async fn token(client: &Client) -> (Level, String) {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Narrow)]
+#[narrow(forgejo::User)]
 struct User {
     login: String,
 }
@@ -195,16 +190,28 @@ fn org(replies: &Replies) -> Option<String> {
     replies.text("org_list_current_user_orgs", "/0/name")
 }
 
+fn team(replies: &Replies) -> Option<i64> {
+    replies.number("org_list_teams", "/0/id")
+}
+
+fn merge(replies: &Replies) -> Option<String> {
+    let mut pulls = replies.list("repo_list_pull_requests", "");
+    pulls.find_map(|pull| pull["merge_commit_sha"].as_str().map(str::to_owned))
+}
+
 pub const SAMPLES: &[Sample<Client>] = samples! { |seen|
     get_version();
     get_general_api_settings();
     user_get_current();
     user_current_list_repos();
     repo_search();
+    user_list_repos(username = seen.text("user_get_current", "/login")?);
 
     repo_get(owner = owner(seen)?, repo = repo(seen)?);
     repo_list_branches(owner = owner(seen)?, repo = repo(seen)?);
     repo_get_branch(owner = owner(seen)?, repo = repo(seen)?, branch = repository(seen, "/default_branch")?);
+    repo_list_git_refs(owner = owner(seen)?, repo = repo(seen)?, ref_ = "heads".to_owned());
+    repo_get_assignees(owner = owner(seen)?, repo = repo(seen)?);
     repo_list_tags(owner = owner(seen)?, repo = repo(seen)?, page = 1);
     repo_list_releases(owner = owner(seen)?, repo = repo(seen)?);
     repo_get_all_commits(owner = owner(seen)?, repo = repo(seen)?, limit = 3);
@@ -217,6 +224,7 @@ pub const SAMPLES: &[Sample<Client>] = samples! { |seen|
     );
 
     issue_list_labels(owner = owner(seen)?, repo = repo(seen)?, page = 1);
+    issue_get_milestones_list(owner = owner(seen)?, repo = repo(seen)?);
     issue_list_issues(owner = owner(seen)?, repo = repo(seen)?, state = "all".to_owned());
     issue_get_issue(owner = owner(seen)?, repo = repo(seen)?, index = issue(seen)?);
     issue_get_comments(owner = owner(seen)?, repo = repo(seen)?, index = issue(seen)?);
@@ -225,9 +233,18 @@ pub const SAMPLES: &[Sample<Client>] = samples! { |seen|
     repo_get_pull_request_files(owner = owner(seen)?, repo = repo(seen)?, index = pull(seen)?);
     repo_get_pull_request_commits(owner = owner(seen)?, repo = repo(seen)?, index = pull(seen)?);
     repo_list_pull_reviews(owner = owner(seen)?, repo = repo(seen)?, index = pull(seen)?);
+    repo_get_pull_review_comments(
+        owner = owner(seen)?, repo = repo(seen)?, index = pull(seen)?,
+        id = seen.number("repo_list_pull_reviews", "/0/id")?
+    );
+    repo_get_commit_pull_request(owner = owner(seen)?, repo = repo(seen)?, sha = merge(seen)?);
 
     org_list_current_user_orgs();
     org_get(org = org(seen)?);
+    org_list_repos(org = org(seen)?);
+    org_list_labels(org = org(seen)?, page = 1);
     org_list_teams(org = org(seen)?);
-    org_list_team_members(id = seen.number("org_list_teams", "/0/id")?);
+    org_get_team(id = team(seen)?);
+    org_list_team_members(id = team(seen)?);
+    org_list_team_repos(id = team(seen)?);
 };

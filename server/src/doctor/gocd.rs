@@ -188,6 +188,7 @@ pub const SAMPLES: &[Sample<Client>] = samples! { |seen|
     list_materials();
     list_material_statuses();
     search_material_modifications(fingerprint = material(seen)?);
+    get_material_usages(fingerprint = material(seen)?);
     list_config_repos();
     list_config_repo_states();
     get_config_repo(id = config_repo(seen)?);

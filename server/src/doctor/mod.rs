@@ -4,6 +4,7 @@ mod conformance;
 mod forgejo;
 mod gocd;
 mod markdown;
+mod presence;
 mod report;
 mod routes;
 mod samples;
@@ -27,6 +28,8 @@ pub struct Server {
 pub struct Doctor<'a> {
     /// The tools that use each operation, under names such as `gocd.get_agent`.
     pub tools: BTreeMap<&'static str, Vec<&'static str>>,
+    /// Whether a tool may read a field of this name.
+    pub may_read: fn(&str) -> bool,
     pub lists: Lists,
     /// Told of each step before it starts.
     pub progress: &'a (dyn Fn(&str) + Sync),

@@ -7,6 +7,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::markdown::{code, counted, prose};
+use super::presence::{Census, is_always_sent};
 use super::report::Level;
 use super::spec::elements;
 use super::{Examination, conformance, is_outage};
@@ -136,7 +137,9 @@ impl Examination<'_> {
             Some(schema) => {
                 let differences = conformance::check(&self.spec.document, schema, reply);
                 tally.novelties.extend(differences.novelties);
-                differences.faults
+                let mut faults = differences.faults;
+                faults.extend(self.gone_fields(operation, &differences.census, tally));
+                faults
             }
             None => [format!("it has no body for the status {status}")].into(),
         };
@@ -150,6 +153,37 @@ impl Examination<'_> {
             code(operation.source)
         );
         tally.details.push((Level::Problem, text));
+    }
+
+    /// Returns those that a tool rests on, and warns of what it may rest on.
+    fn gone_fields(
+        &self,
+        operation: &Operation,
+        census: &Census,
+        tally: &mut Tally,
+    ) -> Vec<String> {
+        let mut faults = Vec::new();
+        if self.tools_using(operation).is_empty() {
+            return faults;
+        }
+        for absence in census.absences() {
+            let is_gone = is_always_sent(self.service, &absence.place);
+            if !(is_gone || absence.successor.is_some()) || !(self.doctor.may_read)(absence.key) {
+                continue;
+            }
+            let renamed = absence
+                .successor
+                .map(|new| format!(", and may now be {}", code(new)));
+            let (place, renamed) = (code(absence.place), renamed.unwrap_or_default());
+            if is_gone {
+                faults.push(format!("{place} is gone{renamed}"));
+            } else {
+                let name = self.with_tools(operation);
+                let text = format!("In the reply to {name}, {place} is absent{renamed}.");
+                tally.details.push((Level::Warning, text));
+            }
+        }
+        faults
     }
 
     fn explain(&mut self, operation: &Operation, error: &Error, tally: &mut Tally) {

@@ -1,7 +1,7 @@
 use forgeline_test_support::replay::Reply;
 use serde_json::json;
 
-use super::{as_user, assert_report, recorded_gocd};
+use super::{as_user, assert_report, recorded_gocd, rename_in};
 use crate::harness::{ClosedPort, Launch};
 
 const APIS: &str = "gocd/25.4.0/server/apis";
@@ -67,6 +67,42 @@ async fn a_reply_of_another_shape_is_named_without_its_values() {
     ];
     assert_report(&output, 1, &parts);
     assert!(!output.stdout.contains("hunter2"));
+}
+
+#[tokio::test]
+async fn an_optional_field_that_is_gone_fails_only_when_a_tool_may_read_it() {
+    for (old, new, status, finding) in [
+        (
+            "can_operate",
+            "operable",
+            1,
+            "`DashboardPipeline.can_operate` is gone",
+        ),
+        (
+            "paused_by",
+            "pausedBy",
+            1,
+            "`PauseInfo.paused_by` is gone, and may now be `pausedBy`",
+        ),
+        (
+            "last_updated_timestamp",
+            "tick",
+            0,
+            "`DashboardPipeline.tick` is new",
+        ),
+        // Only some pipelines have it, so its absence alone proves nothing.
+        (
+            "config_repo_id",
+            "config_repos_id",
+            0,
+            "`DashboardPipeline.config_repo_id` is absent, and may now be `config_repos_id`",
+        ),
+    ] {
+        let gocd = recorded_gocd();
+        rename_in(&gocd, "/go/api/dashboard", old, new);
+        let output = as_user(&gocd, "admin").run(&["doctor"]).await;
+        assert_report(&output, status, &[finding]);
+    }
 }
 
 #[tokio::test]

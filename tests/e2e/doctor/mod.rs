@@ -4,7 +4,7 @@ mod forgejo;
 mod gocd;
 mod rehearsal;
 
-use forgeline_test_support::replay::Replay;
+use forgeline_test_support::replay::{Replay, Reply};
 
 use crate::harness::{Launch, Output};
 
@@ -13,6 +13,16 @@ fn recorded_gocd() -> Replay {
     let gocd = Replay::gocd();
     gocd.allow_unrecorded();
     gocd
+}
+
+/// Has the recorded GoCD send the key `old` as `new`, wherever the reply for `path` has it.
+fn rename_in(gocd: &Replay, path: &str, old: &str, new: &str) {
+    let reply = Reply::edited(&format!("incidents/gocd GET {path} as admin"), |reply| {
+        let (text, old) = (reply.to_string(), format!("\"{old}\":"));
+        assert!(text.contains(&old), "{path} has no {old}");
+        *reply = serde_json::from_str(&text.replace(&old, &format!("\"{new}\":"))).unwrap();
+    });
+    gocd.always(&format!("GET {path}"), reply);
 }
 
 fn as_user(gocd: &Replay, user: &str) -> Launch {

@@ -4,4 +4,5 @@ mod attributes;
 mod fit;
 pub mod narrow;
 pub mod path;
+pub mod readers;
 mod types;

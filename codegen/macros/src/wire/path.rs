@@ -3,9 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{
-    Error, Expr, Ident, Result, Token,
+    Error, Expr, Ident, Result, Token, braced,
     ext::IdentExt,
     parse::{Parse, ParseStream},
+    punctuated::Punctuated,
+    token,
 };
 
 use super::{
@@ -13,32 +15,51 @@ use super::{
     types::{Services, Shape, TypeName},
 };
 
-/// `gocd::PipelineConfig.origin.id as str`
+/// `gocd::PipelineConfig.origin.id as str`, or `gocd::{StageConfig, JobConfig}.name`
 struct Path {
-    root: TypeName,
+    roots: Vec<TypeName>,
     keys: Vec<Ident>,
     cast: Option<Ident>,
 }
 
 impl Parse for Path {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let (root, mut keys) = (input.parse()?, Vec::new());
+        let service: Ident = input.parse()?;
+        input.parse::<Token![::]>()?;
+        let names = if input.peek(token::Brace) {
+            let names;
+            braced!(names in input);
+            Vec::from_iter(Punctuated::<Ident, Token![,]>::parse_separated_nonempty(
+                &names,
+            )?)
+        } else {
+            vec![input.parse()?]
+        };
+        let root = |name| TypeName {
+            service: service.clone(),
+            name,
+        };
+        let (roots, mut keys) = (names.into_iter().map(root).collect(), Vec::new());
         while keys.is_empty() || input.peek(Token![.]) {
             input.parse::<Token![.]>()?;
             keys.push(Ident::parse_any(input)?.unraw());
         }
         let has_cast = input.parse::<Option<Token![as]>>()?.is_some();
         let cast = has_cast.then(|| input.parse()).transpose()?;
-        Ok(Self { root, keys, cast })
+        Ok(Self { roots, keys, cast })
     }
 }
 
 impl Path {
     /// Returns the call that makes the cast.
     fn check(&self) -> Result<TokenStream> {
+        (self.roots.iter()).try_fold(TokenStream::new(), |_, root| self.check_from(root))
+    }
+
+    fn check_from(&self, root: &TypeName) -> Result<TokenStream> {
         let services = Services::load()?;
-        let types = services.having(&self.root)?;
-        let root = Shape::Named(self.root.name.to_string());
+        let types = services.having(root)?;
+        let root = Shape::Named(root.name.to_string());
         let mut shapes = vec![&root];
         for key in &self.keys {
             let fields = types.fields(&shapes, &key.to_string());

@@ -1,5 +1,6 @@
 //! What is read about a pipeline before its causes are looked for.
 
+use forgeline_macros::{field, key};
 use forgeline_sdk::gocd::types::{
     HealthMessage, MaterialRevision, PipelineInstance, PipelineInstanceStage, PipelineOutline,
     PipelineStructure,
@@ -184,15 +185,16 @@ impl<'a> Facts<'a> {
 
     /// The config of one of its stages; none for a pipeline made from a template.
     pub fn stage_config(&self, is_it: impl Fn(&Value) -> bool) -> Option<&Value> {
-        self.config.as_ref()?["stages"]
-            .as_array()?
+        field!(self.config.as_ref()?, gocd::PipelineConfig.stages as list)
             .iter()
             .find(|stage| is_it(stage))
     }
 
     /// Who may start a stage.
     pub fn approvers(&self, stage: &PipelineInstanceStage) -> String {
-        let Some(config) = self.stage_config(|config| config["name"] == stage.name) else {
+        let Some(config) =
+            self.stage_config(|config| *field!(config, gocd::StageConfig.name) == stage.name)
+        else {
             let last = self.runs.iter().find_map(|run| {
                 let by = run::find_stage(run, &stage.name)?.approved_by.as_ref()?;
                 (!["changes", "timer"].contains(&by.as_str()))
@@ -206,7 +208,7 @@ impl<'a> Facts<'a> {
             );
         };
         let named = |key: &str, noun: &'static str| {
-            let names = config["approval"]["authorization"][key]
+            let names = field!(config, gocd::StageConfig.approval.authorization)[key]
                 .as_array()
                 .into_iter()
                 .flatten();
@@ -214,7 +216,9 @@ impl<'a> Facts<'a> {
                 .filter_map(Value::as_str)
                 .map(move |name| format!("the {noun} {name}"))
         };
-        match listed(named("users", "user").chain(named("roles", "role")), 10) {
+        let users = named(key!(gocd::ApprovalAuthorization.users), "user");
+        let roles = named(key!(gocd::ApprovalAuthorization.roles), "role");
+        match listed(users.chain(roles), 10) {
             nobody if nobody.is_empty() => self.operators(&self.name),
             named => format!("Only {named}, whom the stage's approval names, and admins."),
         }

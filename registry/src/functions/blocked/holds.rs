@@ -1,5 +1,6 @@
 //! Causes that hold the whole pipeline: a pause, a lock, a manual first stage.
 
+use forgeline_macros::field;
 use forgeline_sdk::{ErrorKind, gocd::types::PipelineStatus};
 use serde_json::json;
 
@@ -152,7 +153,7 @@ fn manual_trigger(facts: &Facts<'_>) -> Option<Cause> {
     let first = facts.latest().and_then(|run| run.stages.first());
     let configured = facts
         .stage_config(|_| true)
-        .map(|first| first["approval"]["type"] == "manual");
+        .map(|first| *field!(first, gocd::StageConfig.approval.type) == "manual");
     let Some(is_manual) = configured.or_else(|| facts.gates.is_manual(&first?.name)) else {
         facts.unchecked.note("Whether it starts only when triggered: before a first run, only its config or template says so.");
         return None;

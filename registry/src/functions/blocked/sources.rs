@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use forgeline_macros::{field, key};
 use forgeline_sdk::{ErrorKind, gocd::types::MaterialStatus};
 use serde_json::{Value, json};
 
@@ -284,16 +285,27 @@ async fn ignored(facts: &Facts<'_>, changes: &[Untaken], next_run: i64) -> Cause
 
 /// What a config tells its materials to ignore.
 fn ignoring(config: &Value) -> String {
-    let materials = config["materials"].as_array().into_iter().flatten();
+    let materials = field!(config, gocd::PipelineConfig.materials as list).iter();
     let rules = materials.filter_map(|material| {
-        let own = &material["attributes"];
-        let name = ["pipeline", "url", "name", "ref"]
-            .iter()
-            .find_map(|key| own[key].as_str())?;
-        let patterns = own["filter"]["ignore"].as_array().into_iter().flatten();
+        let own = field!(material, gocd::Material.attributes);
+        let name = [
+            key!(gocd::Material.attributes.pipeline),
+            key!(gocd::Material.attributes.url),
+            key!(gocd::Material.attributes.name),
+            key!(gocd::Material.attributes.ref),
+        ]
+        .iter()
+        .find_map(|key| own[key].as_str())?;
+        let patterns = field!(own, gocd::GitMaterialAttributes.filter.ignore as list).iter();
         let patterns = listed(patterns.filter_map(Value::as_str), 5);
-        match own["invert_filter"] == true {
-            _ if own["ignore_for_scheduling"] == true => Some(format!("{name} starts no run")),
+        match *field!(own, gocd::GitMaterialAttributes.invert_filter) == true {
+            _ if *field!(
+                own,
+                gocd::DependencyMaterialAttributes.ignore_for_scheduling
+            ) == true =>
+            {
+                Some(format!("{name} starts no run"))
+            }
             true if patterns.is_empty() => Some(format!("{name} starts no run")),
             true => Some(format!(
                 "{name} starts a run only for changes in {patterns}"

@@ -1,10 +1,18 @@
 //! The parts of a config that hold variables.
 
+use forgeline_macros::{field, key};
 use serde_json::Value;
 
 use super::path::is_named;
 
-pub(super) const VARIABLES: &str = "environment_variables";
+pub(super) const VARIABLES: &str =
+    key!(gocd::{PipelineConfig, StageConfig, JobConfig}.environment_variables);
+pub(super) const STAGES: &str = key!(gocd::{PipelineConfig, TemplateConfig}.stages);
+pub(super) const JOBS: &str = key!(gocd::StageConfig.jobs);
+pub(super) const SECURE: &str =
+    key!(gocd::{EnvironmentVariable, TriggerVariable, MergedEnvironmentVariable}.secure);
+pub(super) const VALUE: &str =
+    key!(gocd::{EnvironmentVariable, TriggerVariable, MergedEnvironmentVariable}.value);
 
 /// What can hold variables: the pipeline, a stage or a job.
 pub(super) struct Holder {
@@ -20,18 +28,18 @@ impl Holder {
             pointer: String::new(),
             name: String::new(),
         }];
-        for (index, stage) in items(&config["stages"]).iter().enumerate() {
-            let (pointer, name) = (format!("/stages/{index}"), name_of(stage));
+        for (index, stage) in items(&config[STAGES]).iter().enumerate() {
+            let (pointer, name) = (format!("/{STAGES}/{index}"), name_of(stage));
             holders.push(Self {
                 pointer: pointer.clone(),
                 name: name.to_owned(),
             });
             holders.extend(
-                items(&stage["jobs"])
+                items(&stage[JOBS])
                     .iter()
                     .enumerate()
                     .map(|(index, job)| Self {
-                        pointer: format!("{pointer}/jobs/{index}"),
+                        pointer: format!("{pointer}/{JOBS}/{index}"),
                         name: format!("{name}/{}", name_of(job)),
                     }),
             );
@@ -66,5 +74,9 @@ pub(super) fn items(list: &Value) -> &[Value] {
 }
 
 pub(super) fn name_of(item: &Value) -> &str {
-    item["name"].as_str().unwrap_or_default()
+    field!(item, gocd::{
+        PipelineConfig, StageConfig, JobConfig, Parameter, EnvironmentVariable, TriggerVariable,
+        MergedEnvironment, MergedEnvironmentPipeline, MergedEnvironmentVariable
+    }.name as str)
+    .unwrap_or_default()
 }

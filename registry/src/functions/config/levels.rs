@@ -1,9 +1,10 @@
 //! Where a pipeline's variables are secret: in its environment, its template, itself, a stage or a job.
 
+use forgeline_macros::field;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use super::holder::{Holder, VARIABLES, items, name_of};
+use super::holder::{Holder, SECURE, VALUE, VARIABLES, items, name_of};
 use crate::{
     answer::{mask::has_secret_reference, secrets::is_set},
     context::Context,
@@ -24,8 +25,8 @@ pub(crate) struct Secret {
 
 impl Secret {
     fn of(variable: &Value, place: &str, holder: &str) -> Option<Self> {
-        let is_reference = variable["value"].as_str().is_some_and(has_secret_reference);
-        (is_reference || is_set(variable.get("secure"))).then(|| Self {
+        let is_reference = variable[VALUE].as_str().is_some_and(has_secret_reference);
+        (is_reference || is_set(variable.get(SECURE))).then(|| Self {
             name: name_of(variable).to_owned(),
             place: place.to_owned(),
             is_reference,
@@ -84,7 +85,7 @@ impl<'a> Levels<'a> {
     }
 
     pub async fn secrets_of_template(&self, config: &Value) -> Result<Vec<Secret>> {
-        let Some(name) = config["template"].as_str() else {
+        let Some(name) = field!(config, gocd::PipelineConfig.template as str) else {
             return Ok(Vec::new());
         };
         let template = self.template(name).await.as_ref().map_err(Clone::clone)?;
@@ -108,7 +109,8 @@ impl<'a> Levels<'a> {
         let request = self.cx.gocd()?.get_trigger_options().pipeline_name(name);
         let options: Value = request.send().await?.json().await?;
         let own = items(&saved[VARIABLES]);
-        let inherited = (items(&options["variables"]).iter())
+        let inherited = field!(options, gocd::TriggerOptions.variables as list)
+            .iter()
             .filter(|it| !own.iter().any(|own| name_of(own) == name_of(it)));
         let secrets = inherited.filter_map(|it| Secret::of(it, "the pipeline's environment", ""));
         Ok(secrets.collect())
@@ -117,13 +119,23 @@ impl<'a> Levels<'a> {
     async fn secrets_of_listed_environment(&self, pipeline: &str) -> Result<Option<Vec<Secret>>> {
         let request = self.cx.gocd()?.list_merged_environments();
         let listed: Value = request.send().await?.json().await?;
-        let mut environments = items(&listed["_embedded"]["environments"]).iter();
+        let mut environments = field!(
+            listed,
+            gocd::MergedEnvironmentList._embedded.environments as list
+        )
+        .iter();
         let environment = environments.find(|it| {
-            (items(&it["pipelines"]).iter()).any(|it| name_of(it).eq_ignore_ascii_case(pipeline))
+            field!(it, gocd::MergedEnvironment.pipelines as list)
+                .iter()
+                .any(|it| name_of(it).eq_ignore_ascii_case(pipeline))
         });
         Ok(environment.map(|environment| {
             let place = format!("the environment `{}`", name_of(environment));
-            let variables = items(&environment[VARIABLES]).iter();
+            let variables = field!(
+                environment,
+                gocd::MergedEnvironment.environment_variables as list
+            )
+            .iter();
             variables
                 .filter_map(|it| Secret::of(it, &place, ""))
                 .collect()

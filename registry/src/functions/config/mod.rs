@@ -8,6 +8,7 @@ mod queued;
 mod secrecy;
 mod variables;
 
+use forgeline_macros::{field, key};
 use forgeline_sdk::ErrorKind;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -92,7 +93,8 @@ pub(crate) async fn create(cx: &Context<'_>, given: CreatePipeline) -> Result<Cr
     if cx.is_dry_run() {
         foresee_create(cx, &group, &pipeline).await?;
     }
-    let body = json!({ "group": group, "pipeline": pipeline });
+    let body =
+        json!({ key!(gocd::NewPipeline.group): group, key!(gocd::NewPipeline.pipeline): pipeline });
     let reply = cx
         .gocd()?
         .create_pipeline_config_raw()
@@ -100,7 +102,7 @@ pub(crate) async fn create(cx: &Context<'_>, given: CreatePipeline) -> Result<Cr
         .send()
         .await?;
     let saved = checked(reply.etag().map(str::to_owned), reply.json().await?)?;
-    let name = saved.config["name"].as_str().unwrap_or_default();
+    let name = field!(saved.config, gocd::PipelineConfig.name as str).unwrap_or_default();
     Ok(Created {
         ok: true,
         detail: format!("Created the pipeline {name} in the group {group}."),
@@ -118,7 +120,7 @@ pub(crate) async fn settle_own_variables(
 }
 
 async fn foresee_create(cx: &Context<'_>, group: &str, pipeline: &Value) -> Result<()> {
-    let name = pipeline["name"].as_str().unwrap_or_default();
+    let name = field!(pipeline, gocd::PipelineConfig.name as str).unwrap_or_default();
     match directory::pipelines(cx.caller).await {
         Ok(known)
             if known
@@ -171,7 +173,7 @@ async fn read(cx: &Context<'_>, name: &str) -> Result<Config> {
 /// Refuses a config that GoCD does not own, or that has changed since `etag`.
 async fn read_to_change(cx: &Context<'_>, name: &str, etag: Option<&str>) -> Result<Config> {
     let current = read(cx, name).await?;
-    if let Some(id) = current.config["origin"]["id"].as_str() {
+    if let Some(id) = field!(current.config, gocd::PipelineConfig.origin.id as str) {
         let place = match config_repository(cx, id).await {
             None => config_repository_on_dashboard(cx, name).await,
             place => place,
@@ -194,12 +196,14 @@ async fn read_to_change(cx: &Context<'_>, name: &str, etag: Option<&str>) -> Res
 async fn config_repository(cx: &Context<'_>, id: &str) -> Option<String> {
     let reply = cx.gocd().ok()?.get_config_repo().id(id).send().await.ok()?;
     let repository = reply.json().await.ok()?;
-    let material = &repository["material"]["attributes"];
-    let url = material["url"].as_str()?;
-    Some(match material["branch"].as_str() {
-        Some(branch) => format!("{url} on the branch {branch}"),
-        None => url.to_owned(),
-    })
+    let material = field!(repository, gocd::ConfigRepo.material.attributes);
+    let url = field!(material, gocd::ConfigRepoGitAttributes.url as str)?;
+    Some(
+        match field!(material, gocd::ConfigRepoGitAttributes.branch as str) {
+            Some(branch) => format!("{url} on the branch {branch}"),
+            None => url.to_owned(),
+        },
+    )
 }
 
 /// The address alone, which any viewer may see.
@@ -229,7 +233,9 @@ async fn write(cx: &Context<'_>, name: &str, current: Config, edited: Value) -> 
 }
 
 fn checked(etag: Option<String>, config: Value) -> Result<Config> {
-    if !(config["name"].is_string() && config["materials"].is_array()) {
+    if !(field!(config, gocd::PipelineConfig.name).is_string()
+        && field!(config, gocd::PipelineConfig.materials).is_array())
+    {
         return Err(Failure::bad_reply("it is not a pipeline's config"));
     }
     let etag = etag.ok_or_else(|| Failure::bad_reply("it has no ETag"))?;

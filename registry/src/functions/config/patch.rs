@@ -1,5 +1,6 @@
 //! Changing the named parts of a config, and no others.
 
+use forgeline_macros::key;
 use serde_json::Value;
 
 use super::{
@@ -99,9 +100,13 @@ fn edit_paths(
 fn check_changeable(path: &Path) -> Result<()> {
     Err(Failure::usage(match path.top_key() {
         // The policy could not see the new group in a path.
-        "group" => "To move a pipeline to another group, use update_pipeline_config.",
-        "name" => "GoCD cannot rename a pipeline.",
-        "origin" | "_links" => "`origin` and `_links` are GoCD's own, and cannot be changed.",
+        key!(gocd::PipelineConfig.group) => {
+            "To move a pipeline to another group, use update_pipeline_config."
+        }
+        key!(gocd::PipelineConfig.name) => "GoCD cannot rename a pipeline.",
+        key!(gocd::PipelineConfig.origin) | key!(gocd::PipelineConfig._links) => {
+            "`origin` and `_links` are GoCD's own, and cannot be changed."
+        }
         _ => return Ok(()),
     }))
 }

@@ -1,34 +1,50 @@
 //! A place in a config, such as `stages/test/jobs/unit/timeout`. An item of a list goes by its name,
 //! or by its index.
 
+use forgeline_macros::{field, key};
 use serde_json::{Map, Value};
 
+use super::holder::{JOBS, STAGES};
 use crate::failure::{Failure, Result, clipped, unknown_among};
 
 /// GoCD leaves these out of a config where they are unset. Any other key that is absent is a slip,
 /// which GoCD would pass over in silence.
 const ABSENT_WHEN_UNSET: [&str; 12] = [
-    "args",
-    "arguments",
-    "build_file",
-    "configuration",
-    "elastic_profile_id",
-    "nant_path",
-    "on_cancel",
-    "password",
-    "target",
-    "username",
-    "value",
-    "working_directory",
+    key!(gocd::ExecTaskAttributes.args),
+    key!(gocd::ExecTaskAttributes.arguments),
+    key!(gocd::AntTaskAttributes.build_file),
+    key!(gocd::ExternalArtifact.configuration),
+    key!(gocd::JobConfig.elastic_profile_id),
+    key!(gocd::NantTaskAttributes.nant_path),
+    key!(gocd::ExecTaskAttributes.on_cancel),
+    key!(gocd::GitMaterialAttributes.password),
+    key!(gocd::AntTaskAttributes.target),
+    key!(gocd::GitMaterialAttributes.username),
+    key!(gocd::EnvironmentVariable.value),
+    key!(gocd::ExecTaskAttributes.working_directory),
 ];
 
 /// Setting the first of a pair takes the place of the second.
 const ALTERNATIVES: [(&str, &str); 4] = [
-    ("value", "encrypted_value"),
-    ("password", "encrypted_password"),
-    ("arguments", "args"),
-    ("args", "arguments"),
+    (
+        key!(gocd::EnvironmentVariable.value),
+        key!(gocd::EnvironmentVariable.encrypted_value),
+    ),
+    (
+        key!(gocd::GitMaterialAttributes.password),
+        key!(gocd::GitMaterialAttributes.encrypted_password),
+    ),
+    (
+        key!(gocd::ExecTaskAttributes.arguments),
+        key!(gocd::ExecTaskAttributes.args),
+    ),
+    (
+        key!(gocd::ExecTaskAttributes.args),
+        key!(gocd::ExecTaskAttributes.arguments),
+    ),
 ];
+
+const LINKS: &str = key!(gocd::PipelineConfig._links);
 
 /// No config is half as deep.
 const MOST_STEPS: usize = 32;
@@ -82,8 +98,9 @@ impl Path {
             let is_new_leaf = may_be_new && depth + 1 == names.len();
             let step = match here {
                 Value::Null
-                    if names[0] == "stages"
-                        && let Some(template) = config["template"].as_str() =>
+                    if names[0] == STAGES
+                        && let Some(template) =
+                            field!(config, gocd::PipelineConfig.template as str) =>
                 {
                     return Err(wrong(format!(
                         "its stages come from the template `{template}`. Set a parameter, or have the template changed."
@@ -99,7 +116,7 @@ impl Path {
                     let keys = object
                         .keys()
                         .map(String::as_str)
-                        .filter(|key| *key != "_links");
+                        .filter(|key| *key != LINKS);
                     return Err(wrong(format!(
                         "there is no key `{name}`.{}",
                         unknown_among(name, keys)
@@ -215,9 +232,9 @@ pub(super) fn is_named(item: &Value, name: &str) -> bool {
 /// A stage's, job's, variable's, material's or property's name; a resource is its own.
 fn name_of(item: &Value) -> Option<&str> {
     [
-        &item["name"],
-        &item["attributes"]["name"],
-        &item["key"],
+        field!(item, gocd::{StageConfig, JobConfig, EnvironmentVariable, Parameter}.name),
+        field!(item, gocd::Material.attributes.name),
+        field!(item, gocd::ConfigurationProperty.key),
         item,
     ]
     .into_iter()
@@ -248,10 +265,10 @@ pub(super) fn suggestions(config: &Value) -> Vec<String> {
                 found.extend(labels(items).map(|label| format!("{path}/{label}")))
             }
             Value::Object(object) => {
-                for (key, part) in object.iter().filter(|(key, _)| *key != "_links") {
+                for (key, part) in object.iter().filter(|(key, _)| *key != LINKS) {
                     let path = format!("{path}{slash}{key}");
                     match part {
-                        _ if matches!(key.as_str(), "stages" | "jobs") || key.contains('/') => {
+                        _ if matches!(key.as_str(), STAGES | JOBS) || key.contains('/') => {
                             below(&path, part, found)
                         }
                         Value::Array(items) if !items.is_empty() => found.push(path),

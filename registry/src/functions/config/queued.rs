@@ -1,8 +1,10 @@
 //! When a pipeline's config is saved, GoCD cancels each queued job whose name the config lacks. That
 //! is also every instance of a job that runs several times or on all agents.
 
+use forgeline_macros::field;
 use serde_json::Value;
 
+use super::holder::{JOBS, STAGES, items, name_of};
 use crate::{
     context::Context,
     functions::{locator::Locator, question::listed, queue},
@@ -10,9 +12,10 @@ use crate::{
 
 pub(super) async fn warn_of_cancels(cx: &Context<'_>, name: &str, current: &Value, edited: &Value) {
     let kept = Vec::from_iter(jobs(edited).map(names));
-    let has_template = |config: &Value| config["template"].is_string();
-    let is_safe =
-        |job: (&Value, &Value)| kept.contains(&names(job)) && job.1["run_instance_count"].is_null();
+    let has_template = |config: &Value| field!(config, gocd::PipelineConfig.template).is_string();
+    let is_safe = |job: (&Value, &Value)| {
+        kept.contains(&names(job)) && field!(job.1, gocd::JobConfig.run_instance_count).is_null()
+    };
     if !has_template(current) && jobs(current).all(is_safe) {
         return;
     }
@@ -41,13 +44,11 @@ pub(super) async fn warn_of_cancels(cx: &Context<'_>, name: &str, current: &Valu
 
 /// Each job with its stage.
 fn jobs(config: &Value) -> impl Iterator<Item = (&Value, &Value)> {
-    fn items<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
-        value[key].as_array().into_iter().flatten()
-    }
-    items(config, "stages").flat_map(|stage| items(stage, "jobs").map(move |job| (stage, job)))
+    let stages = items(&config[STAGES]).iter();
+    stages.flat_map(|stage| items(&stage[JOBS]).iter().map(move |job| (stage, job)))
 }
 
 fn names((stage, job): (&Value, &Value)) -> (String, String) {
-    let name = |part: &Value| part["name"].as_str().unwrap_or_default().to_lowercase();
+    let name = |part: &Value| name_of(part).to_lowercase();
     (name(stage), name(job))
 }

@@ -4,7 +4,7 @@ use forgeline_sdk::ErrorKind;
 use serde_json::Value;
 
 use super::{
-    holder::{Holder, VARIABLES, name_of},
+    holder::{Holder, SECURE, VALUE, VARIABLES, name_of},
     levels::{Levels, Secret},
 };
 use crate::{
@@ -83,7 +83,7 @@ pub(super) async fn settle(
         let applying =
             named().find(|it| share_a_job(&it.holder, &variable.holder) || is_gone(&it.holder));
         let is_new = variable.was.is_none();
-        let was_secure = (variable.was.as_ref()).is_some_and(|it| is_set(it.get("secure")));
+        let was_secure = (variable.was.as_ref()).is_some_and(|it| is_set(it.get(SECURE)));
         let secure = match (applying, inherited) {
             (None, Some(Secret { place, .. })) if is_new => {
                 cx.refuse(format!(
@@ -124,7 +124,7 @@ pub(super) async fn settle(
             (None, None) => false,
         };
         if let Some(variable) = edited.pointer_mut(&variable.pointer) {
-            variable["secure"] = secure.into();
+            variable[SECURE] = secure.into();
         }
     }
     Ok(())
@@ -142,7 +142,7 @@ fn warn_of_lost_links(cx: &Context<'_>, old: &[Secret], edited: &Value) {
         let same = holders
             .iter()
             .find(|it| it.name.eq_ignore_ascii_case(holder));
-        let value = same.and_then(|same| same.variable(edited, name)?["value"].as_str());
+        let value = same.and_then(|same| same.variable(edited, name)?[VALUE].as_str());
         if value.is_some_and(|value| !has_secret_reference(value)) {
             cx.warn(format!(
                 "The link to the secret manager goes from `{name}` in {place}, so the value no longer follows a change there."
@@ -152,8 +152,8 @@ fn warn_of_lost_links(cx: &Context<'_>, old: &[Secret], edited: &Value) {
 }
 
 fn new_plain_values(before: &Value, edited: &Value) -> Vec<Plain> {
-    let is_plain = |variable: &Value| match &variable["value"] {
-        _ if is_set(variable.get("secure")) => false,
+    let is_plain = |variable: &Value| match &variable[VALUE] {
+        _ if is_set(variable.get(SECURE)) => false,
         Value::String(text) => !has_secret_reference(text),
         other => !other.is_null(),
     };
@@ -167,7 +167,7 @@ fn new_plain_values(before: &Value, edited: &Value) -> Vec<Plain> {
             let name = name_of(variable);
             let holds_it = |old: &Holder| {
                 (old.variable(before, name))
-                    .is_some_and(|old| is_plain(old) && old["value"] == variable["value"])
+                    .is_some_and(|old| is_plain(old) && old[VALUE] == variable[VALUE])
             };
             // In a stage or job with a new name, a value that was plain anywhere is no news.
             let is_unchanged = same.map_or_else(|| earlier.iter().any(holds_it), holds_it);
@@ -176,7 +176,7 @@ fn new_plain_values(before: &Value, edited: &Value) -> Vec<Plain> {
                     name: name.to_owned(),
                     pointer: format!("{}/{VARIABLES}/{index}", holder.pointer),
                     holder: holder.name.clone(),
-                    is_stated: !variable["secure"].is_null(),
+                    is_stated: !variable[SECURE].is_null(),
                     was: same.and_then(|same| same.variable(before, name)).cloned(),
                 });
             }

@@ -1,9 +1,10 @@
 //! Variables and parameters, set by their names.
 
+use forgeline_macros::{field, key};
 use serde_json::{Map, Value, json};
 
 use super::{
-    holder::{Holder, VARIABLES, items, name_of},
+    holder::{Holder, SECURE, VALUE, VARIABLES, items, name_of},
     levels::Levels,
     path::{is_named, set_key},
 };
@@ -22,7 +23,9 @@ pub(super) async fn check_against_template(
     changes: &[VariableChange],
     allowed: &[String],
 ) -> Result<()> {
-    let Some(name) = config["template"].as_str().filter(|_| !changes.is_empty()) else {
+    let Some(name) =
+        field!(config, gocd::PipelineConfig.template as str).filter(|_| !changes.is_empty())
+    else {
         return Ok(());
     };
     let template = levels.template(name).await;
@@ -85,7 +88,7 @@ pub(super) fn set_variable(
             inner.join(" and ")
         ));
     }
-    let is_secure = (holder.variable(config, name)).is_some_and(|it| it["secure"] == true);
+    let is_secure = (holder.variable(config, name)).is_some_and(|it| it[SECURE] == true);
     if is_secure && change.secure == Some(false) {
         return Err(Failure::usage(format!(
             "`{name}` is secure, and stays so: leave `secure` out. To make it plain, also name it in `remove`."
@@ -102,10 +105,10 @@ pub(super) fn set_variable(
     }
     let variable = entry(cx, variables, name, &format!("variable of {place}"))?;
     if let Some(secure) = change.secure {
-        variable.insert("secure".to_owned(), secure.into());
+        variable.insert(SECURE.to_owned(), secure.into());
     }
     if let Some(value) = change.value {
-        set_key(variable, "value", value.into());
+        set_key(variable, VALUE, value.into());
     }
     Ok(())
 }
@@ -152,11 +155,11 @@ pub(super) fn set_parameter(
 ) -> Result<()> {
     let parameter = entry(
         cx,
-        list_in(config, "", "parameters")?,
+        list_in(config, "", key!(gocd::PipelineConfig.parameters))?,
         &change.name,
         "parameter",
     )?;
-    set_key(parameter, "value", change.value.into());
+    set_key(parameter, key!(gocd::Parameter.value), change.value.into());
     Ok(())
 }
 
@@ -179,7 +182,7 @@ fn entry<'a>(
         .unwrap_or_else(|| {
             let near = did_you_mean(name, list.iter().map(name_of));
             cx.warn(format!("`{name}` is a new {what}.{near}"));
-            list.push(json!({ "name": name }));
+            list.push(json!({ key!(gocd::{EnvironmentVariable, Parameter}.name): name }));
             list.len() - 1
         });
     (list[index].as_object_mut())

@@ -8,6 +8,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use chrono::Utc;
 use cookie::{Cookie, SameSite};
+use forgeline_macros::Narrow;
 use forgeline_sdk::{Service, Token, forgejo};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, StatusCode, header};
@@ -257,19 +258,13 @@ async fn verify(upstream: &Upstream, token: &Token) -> Result<Option<Arc<str>>, 
 
 /// A Forgejo login can be given up and taken by someone else; the number cannot.
 async fn forgejo_user_id(upstream: &Upstream, token: &Token) -> Result<i64, Problem> {
-    #[derive(Deserialize)]
+    #[derive(Deserialize, Narrow)]
+    #[narrow(forgejo::User)]
     struct User {
         id: i64,
     }
     let client = forgejo::Client::over(upstream.connection(), Some(token.clone()));
-    let user = async {
-        client
-            .user_get_current()
-            .send()
-            .await?
-            .narrow::<User>()
-            .await
-    };
+    let user = async { client.user_get_current().send().await?.read::<User>().await };
     user.await.map(|user| user.id).map_err(|error| {
         tracing::warn!(%error, "token could not be checked");
         Problem::new(

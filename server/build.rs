@@ -1,0 +1,8 @@
+//! Hands the SDK's catalog to `#[derive(Narrow)]`.
+
+fn main() -> Result<(), std::env::VarError> {
+    let catalog = std::env::var("DEP_FORGELINE_SDK_CATALOG")?;
+    println!("cargo::rustc-env=FORGELINE_CATALOG={catalog}");
+    println!("cargo::rerun-if-changed=build.rs");
+    Ok(())
+}

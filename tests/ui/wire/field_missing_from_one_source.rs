@@ -1,0 +1,10 @@
+include!("../sdk.rs");
+
+#[derive(serde::Deserialize, forgeline_macros::Narrow)]
+#[narrow(gocd::Pipeline, gocd::Upstream)]
+struct Named {
+    name: String,
+    #[narrow(only(Pipeline))]
+    label: Option<String>,
+    locked: Option<bool>,
+}

@@ -1,0 +1,3 @@
+forgeline_macros::readers!(["read_past_the_spec"], documents = ["update_config"]);
+
+fn main() {}

@@ -1,0 +1,7 @@
+include!("../sdk.rs");
+
+#[derive(serde::Deserialize, forgeline_macros::Narrow)]
+#[narrow(gocd::Pipelines)]
+struct Pipeline {
+    name: String,
+}
