@@ -1,6 +1,9 @@
 //! Who is calling, and the clients that act for them.
 
-use forgeline_sdk::{Service, Token, forgejo, gocd};
+use std::sync::Arc;
+
+use forgeline_delivery::{Reader, model::ForgeHosts};
+use forgeline_sdk::{Scope, Service, Token, forgejo, gocd};
 
 use crate::{
     failure::{Failure, FailureKind, Result},
@@ -67,11 +70,20 @@ impl Caller {
         self.client(&self.forgejo, Service::Forgejo)
     }
 
+    /// `aliases` are the forge's other host names.
+    pub(crate) fn reader(&self, scope: &Arc<Scope>, aliases: &[String]) -> Reader {
+        let forge = self.forgejo();
+        let base = forge.iter().map(|forge| forge.connection().base_url());
+        let hosts = ForgeHosts::new(base.chain(aliases.iter().map(String::as_str)));
+        let gocd = self.gocd().map(|gocd| gocd.scoped(scope.clone()));
+        Reader::new(gocd, forge.map(|forge| forge.scoped(scope.clone())), hosts)
+    }
+
     fn client<'a, C>(&self, link: &'a Link<C>, service: Service) -> Result<&'a C> {
         match link {
             Link::Ready(client) => Ok(client),
             Link::Failed { kind, message } => Err(Failure::new(*kind, message)),
-            Link::Absent => Err(Failure::refused(self.how_to_connect(service))),
+            Link::Absent => Err(Failure::out_of_reach(self.how_to_connect(service))),
         }
     }
 

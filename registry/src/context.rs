@@ -2,16 +2,18 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use forgeline_delivery::{Reader, model::GocdSite};
 use forgeline_sdk::{Scope, forgejo, gocd};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Caller, Channel, Options,
+    Caller, Channel, Options, Tier,
     call::Lifted,
     cursor::Cursor,
     expanded::TOOLS,
     failure::{Failure, Result},
+    functions::question::could_not_check,
     input::Arguments,
     model::{Size, Tool},
 };
@@ -29,12 +31,15 @@ pub(crate) struct Context<'a> {
     pub scope: Arc<Scope>,
     pub cursor: Cursor,
     pub lifted: Lifted,
+    /// What the policy must allow on a pipeline that the call sets off: a trigger's tier, with these inputs.
+    pub tier: Tier,
     /// The most characters that the whole answer may have.
     pub bound: usize,
     limit: Option<usize>,
     channel: &'a Channel,
     gocd: OnceLock<gocd::Client>,
     forgejo: OnceLock<forgejo::Client>,
+    reader: OnceLock<Box<Reader>>,
     notes: Mutex<Notes>,
 }
 
@@ -75,6 +80,7 @@ impl<'a> Context<'a> {
             channel,
             cursor,
             lifted: Lifted::default(),
+            tier: (tool.raised_by(given.all())).map_or(Tier::Actions, |input| input.tier),
             scope: Arc::new(Scope::new(tool.operations, given.is_dry_run())),
             bound: if tool.size == Size::Brief {
                 bound / 5 * 2
@@ -84,6 +90,7 @@ impl<'a> Context<'a> {
             limit: limit.or(tool.paging.and_then(|paging| paging.limit)),
             gocd: OnceLock::new(),
             forgejo: OnceLock::new(),
+            reader: OnceLock::new(),
             notes: Mutex::default(),
         }
     }
@@ -100,6 +107,16 @@ impl<'a> Context<'a> {
         Ok(self
             .forgejo
             .get_or_init(|| client.scoped(self.scope.clone())))
+    }
+
+    /// The call's reads of the delivery model. Gaps that the tool does not take become warnings.
+    pub fn reader(&self) -> &Reader {
+        self.reader.get_or_init(|| Box::new(self.new_reader()))
+    }
+
+    /// For a second look: one reader makes each read once.
+    pub fn new_reader(&self) -> Reader {
+        (self.caller).reader(&self.scope, &self.options.forgejo_host_aliases)
     }
 
     /// Whether this server would let the caller call that tool, so that an answer may suggest it.
@@ -182,10 +199,19 @@ impl<'a> Context<'a> {
     }
 
     pub fn take_notes(&self) -> Notes {
-        std::mem::take(&mut self.notes())
+        let mut notes = std::mem::take(&mut *self.notes());
+        let gaps = self.reader.get().into_iter().flat_map(|it| it.gaps.take());
+        (notes.warnings).extend(gaps.map(|gap| could_not_check(&gap)));
+        notes
     }
 
     fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl GocdSite for Context<'_> {
+    fn gocd_url(&self) -> Result<&str> {
+        Ok(self.gocd()?.connection().base_url())
     }
 }

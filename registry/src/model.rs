@@ -211,6 +211,8 @@ pub enum TargetKind {
     Group,
     Repository,
     Agent,
+    /// A pipeline that a call does not name, but may start.
+    Downstream,
     /// By a `[target.NAME]` entry.
     Declared(&'static str),
 }
@@ -223,6 +225,7 @@ impl TargetKind {
             Self::Group => "group",
             Self::Repository => "repository",
             Self::Agent => "agent",
+            Self::Downstream => "downstream",
             Self::Declared(name) => name,
         }
     }

@@ -3,6 +3,7 @@
 forgeline_macros::readers!(
     [
         "functions",
+        "../delivery/src/read",
         "directory.rs",
         "document.rs",
         "answer/secrets.rs",

@@ -106,10 +106,43 @@ impl Tools {
     }
 }
 
-/// For a world recorded without one: another server's feed, which names none of its pipelines.
-pub fn lend_cctray(gocd: &Replay) {
-    let feed = Reply::recorded("gocd/25.4.0/cctray/get");
-    gocd.always("GET /go/cctray.xml", feed);
+/// The smaller worlds hold only the reads that their questions made when they were staged. For the
+/// others they borrow another server's replies, which name none of their pipelines; and they have no diffs.
+pub fn lend_gocd_reads(gocd: &Replay) {
+    for path in [
+        "cctray.xml",
+        "api/dashboard",
+        "api/internal/pipeline_structure",
+        "api/internal/materials",
+        "api/internal/config_repos",
+    ] {
+        let read = format!("GET /go/{path}");
+        gocd.otherwise(&read, Reply::recorded(&format!("incidents/gocd {read}")));
+    }
+    gocd.otherwise(
+        "GET /go/api/internal/materials/*/usages",
+        Reply::json(200, serde_json::json!({ "usages": [] })),
+    );
+}
+
+/// For a recording without GoCD's own list of a material's commits: those that `history` shows, in its order.
+pub fn lend_seen_commits(gocd: &Replay, history: &str, newest_first: impl FnOnce(&mut Vec<Value>)) {
+    let list = Reply::edited(history, |page| {
+        let built = "/build_cause/material_revisions/0/modifications/0/revision";
+        let newest = |run: &Value| serde_json::json!({ "revision": run.pointer(built) });
+        let mut commits = page["pipelines"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(newest)
+            .collect();
+        newest_first(&mut commits);
+        *page = serde_json::json!({ "modifications": commits });
+    });
+    gocd.otherwise(
+        "GET /go/api/internal/materials/*/modifications",
+        list.unchecked(),
+    );
 }
 
 /// The tools over a replay of one recorded moment of a GoCD and a forge.
@@ -127,6 +160,12 @@ impl World {
     /// `folder` is below `tests/recordings`; `user` is GoCD's.
     pub fn recorded_in(folder: &str, user: &str) -> Self {
         let (gocd, forgejo) = (Replay::gocd_in(folder), Replay::forgejo_in(folder));
+        lend_gocd_reads(&gocd);
+        let missing = Reply::recorded("forgejo/11.0.1/pulls/view-missing");
+        if folder != "delivery" {
+            forgejo.otherwise("GET /api/v1/repos/*/*/pulls/*", missing.clone());
+            forgejo.otherwise("GET /api/v1/repos/*/*/git/commits/*", missing);
+        }
         let tools = Tools::new(
             user,
             Some((gocd.url(), &gocd.token(user))),

@@ -2,6 +2,7 @@
 
 mod changes;
 mod contract;
+mod delivery;
 mod forgejo;
 mod gocd;
 mod guards;

@@ -154,11 +154,12 @@ impl Registry {
             return Err(Failure::new(FailureKind::Internal, message));
         }
         let mut notes = cx.take_notes();
-        let answer = if cx.is_dry_run() {
+        let mut answer = if cx.is_dry_run() {
             dry_run::answer(cx, result, &mut notes)?
         } else {
             result?
         };
+        cx.drop_forbidden_suggestions(&mut answer).await;
         answer::finish(cx, answer, notes)
     }
 

@@ -1,5 +1,6 @@
 //! What a job has stored: a folder's listing, or a file's text.
 
+use forgeline_delivery::model::Locator;
 use forgeline_macros::Narrow;
 use forgeline_sdk::{gocd::types::ArtifactEntryType, lenient::null_as_default};
 use http::header::CONTENT_LENGTH;
@@ -9,7 +10,6 @@ use url::Url;
 
 use super::{
     job::{Job, Position, of_job},
-    locator::Locator,
     text::{self, Extent, Place, Reading, Source},
 };
 use crate::{

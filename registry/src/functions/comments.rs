@@ -1,11 +1,11 @@
 //! A run has room for one comment, so the old one is read first and handed back.
 
+use forgeline_delivery::FIRST_PAGE;
 use forgeline_sdk::gocd::types::CommentRequest;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::run::{self, LEAST_PAGE};
 use crate::{
     context::Context,
     expanded::arguments::CommentOnPipeline,
@@ -74,18 +74,17 @@ pub(crate) async fn set(cx: &Context<'_>, given: CommentOnPipeline) -> Result<Co
 
 /// From the history: GoCD caches a run that is read by its counter, and a new comment does not clear that.
 async fn old_comment(cx: &Context<'_>, name: &str, counter: i64) -> Result<Old> {
-    let (mut size, mut after) = (LEAST_PAGE, None);
+    let (mut size, mut after) = (FIRST_PAGE, None);
     for _ in 0..MOST_PAGES {
-        let page = run::history_page(cx, name, size, after).await?;
-        if let Some(run) = page.runs.iter().find(|run| run.counter == counter) {
-            let text = run.comment.clone().filter(|text| !text.is_empty());
+        let (runs, older) = cx.reader().bare_page(name, size, after).await?;
+        if let Some(run) = runs.iter().find(|run| run.counter == counter) {
+            let text = run.comment.clone();
             return Ok(text.map_or(Old::Absent, Old::Text));
         }
-        let distance = page
-            .runs
+        let distance = runs
             .last()
             .and_then(|oldest| usize::try_from(oldest.counter - counter).ok());
-        let Some((distance, older)) = distance.zip(page.older) else {
+        let Some((distance, older)) = distance.zip(older) else {
             return Err(Failure::not_found(format!(
                 "`{name}` has no run {counter}."
             )));

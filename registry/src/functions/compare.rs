@@ -1,17 +1,23 @@
 //! `compare_runs`: what one run has that another lacks.
 
+use std::sync::Arc;
+
+use forgeline_delivery::{
+    change::Change,
+    lineage::{Detail, Difference, Lineage, Moved},
+    model::{Run, Search, State},
+    timeline::{Doubt, Live, Timeline},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    change::{
-        Change, Contents, Difference, Moved, Reads, Run, RunBrief, between, built_from, despite,
-        doubts, lacks_only_undo, live, passed_every_stage,
-    },
+    change::{ChangeBrief, MaterialBrief, change_name, mixture, off_branch},
+    live::{caveats, what_it_passed},
     named::{Named, after},
-    question::{Next, counted, listed, offered},
-    run::{Gates, Standing, State, find_stage, has_passed},
+    question::{Next, conclude, counted, listed, offered},
+    run::RunBrief,
 };
 use crate::{
     context::Context,
@@ -19,8 +25,9 @@ use crate::{
     failure::{Failure, Result},
 };
 
-const MOST_REMOVED: usize = 8;
-const MOST_MATERIALS: usize = 12;
+/// `changes` is paged, so the other lists must leave it room.
+const MAX_REMOVED: usize = 8;
+const MAX_MATERIALS: usize = 12;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Comparison {
@@ -29,10 +36,10 @@ pub(crate) struct Comparison {
     from: Option<RunBrief>,
     to: RunBrief,
     /// What `to` has and `from` lacks.
-    changes: Vec<Change>,
-    /// What `from` has and `to` lacks.
-    removed: Vec<Change>,
-    materials: Vec<Moved>,
+    changes: Vec<ChangeBrief>,
+    /// What `from` has and `to` lacks, or has reverted.
+    removed: Vec<ChangeBrief>,
+    materials: Vec<MaterialBrief>,
     /// What was left out to keep this short.
     omitted: Option<String>,
     unchecked: Vec<String>,
@@ -40,95 +47,104 @@ pub(crate) struct Comparison {
 }
 
 pub(crate) async fn compare(cx: &Context<'_>, given: CompareRuns) -> Result<Comparison> {
-    let reads = Reads::new(cx);
-    let named = Named::read(&reads, &given.name, given.to).await?;
-    let Named { place, preface, .. } = named.having_run()?;
-    let to = reads.run_or_latest(&place.pipeline, place.counter).await?;
+    let reader = cx.reader();
+    let named = Named::read(reader, &given.name, given.to, None).await?;
+    let Named {
+        locator, preface, ..
+    } = named.having_run()?;
+    let to = reader
+        .run_or_latest(&locator.pipeline, locator.counter)
+        .await?;
     let to = to.ok_or_else(|| {
         Failure::not_found(format!(
             "`{}` has never run, so there is nothing to compare; explain_blocked says why.",
-            place.pipeline
+            locator.pipeline
         ))
     })?;
-    let chosen = given.from.or_else(|| from_in_address(&given.name));
-    let from = match chosen {
-        Some(counter) => Some(reads.run(&to.name, counter).await?),
-        None => live(&reads, &to.name).await?,
+    let timeline = Timeline::read(reader, &to.name).await?;
+    let (from, live) = match given.from.or_else(|| from_in_address(&given.name)) {
+        Some(counter) => (Some(reader.run(&to.name, counter).await?), Search::Absent),
+        None => {
+            let live = timeline.live().await;
+            (live.found().map(|live| live.run.clone()), live)
+        }
     };
-    let to_brief = RunBrief::of(&reads, &to).await;
-    let (from_brief, mut difference) = match &from {
+    let to_brief = RunBrief::read(cx, &to).await;
+    let (from_brief, difference) = match &from {
         Some(from) => (
-            Some(RunBrief::of(&reads, from).await),
-            Box::pin(between(&reads, from, &to, false)).await,
+            Some(RunBrief::read(cx, from).await),
+            Box::pin(Difference::between(reader, from, &to, Detail::Net)).await,
         ),
         None => (
             None,
             Difference {
-                materials: built_from(&reads, &to),
+                materials: Moved::all_of(&to),
                 ..Difference::default()
             },
         ),
     };
-    let recent = reads.recent(&to.name).await?;
-    let mut verdict = match (&from_brief, chosen) {
-        (None, _) => format!(
-            "No run of {} has passed every stage, so nothing is live to compare with. Run {}: {}. Give `from` to compare two runs.",
-            to.name,
-            to.counter,
-            to_brief.clause()
+    let mut materials = MaterialBrief::all(reader, &difference.materials);
+
+    let (name, counter, state) = (&to.name, to.counter, to_brief.clause());
+    let told = |adds, removes| told(&difference, &materials, adds, removes);
+    let mut sentences = live.found().map(caveats).unwrap_or_default();
+    sentences.push(match (&live, &from) {
+        (Search::Found(live), _) => {
+            let (own, passed) = (live.run.counter, what_it_passed(live));
+            let rest = match to_brief.state {
+                _ if own == counter => "It is the run asked about too, so there is no difference".to_owned(),
+                State::Waiting => format!("Run {counter}: {state}. Going on {}", told("would ship", "would take back")),
+                _ => format!("Run {counter}: {state}. Against the live run, it {}", told("adds", "removes")),
+            };
+            format!("Run {own} of {name} is live: it was the last to pass {passed}. {rest}.")
+        }
+        (_, Some(from)) => format!("Against {}, run {counter} {}.", from.locator(), told("adds", "removes")),
+        (Search::Absent, None) => format!(
+            "No run of {name} has passed every stage, so nothing is live to compare with. Run {counter}: {state}. Give `from` to compare two runs."
         ),
-        (Some(from), None) => against_live(&to.name, from, &to_brief, &difference),
-        (Some(from), Some(_)) => format!(
-            "Against {}, run {} {}.",
-            from.locator,
-            to.counter,
-            told(&difference, "adds", "removes")
+        (Search::Unknown, None) => format!(
+            "Which run of {name} is live is not known. Run {counter}: {state}. Give `from` to compare two runs."
         ),
-    };
-    if let (Some(live), None) = (&from, chosen) {
-        verdict += &other_runs(&recent, live, &to);
-    }
-    if let (None, Some(undo)) = (chosen, lacks_only_undo(&to)) {
-        verdict = format!(
-            "Run {} has passed every stage but {undo}, which reads like an undo. If it is one, this run is live, and going on would take it back. If not: {verdict}",
-            to.counter
-        );
-    }
-    for switch in difference.materials.iter().filter_map(Moved::branch_switch) {
-        verdict += &format!(" Between them, {switch}.");
-    }
+    });
+    sentences.extend(
+        live.found()
+            .into_iter()
+            .flat_map(|live| other_runs(&timeline, live, &to)),
+    );
+    let switches = materials.iter().filter_map(MaterialBrief::branch_switch);
+    sentences.extend(switches.map(|switch| format!("Between them, {switch}.")));
     let is_waiting = to_brief.state == State::Waiting;
-    if is_waiting || !difference.materials.is_empty() {
-        verdict += &amiss(&reads, &to, is_waiting).await;
+    if is_waiting || !materials.is_empty() {
+        // The list of changes would hide these. Only before an approval does a lost commit matter.
+        let lineage = Lineage::of(reader, &to).await;
+        if is_waiting && live.found().is_none_or(|it| it.run.counter != counter) {
+            sentences.extend(off_branch(reader, counter, &lineage).await);
+        }
+        sentences.extend(mixture(reader, counter, &lineage));
     }
-    let mut next = next(&to, &to_brief, from.as_ref(), &difference);
-    if let (None, Some((run, gate))) = (chosen, last_through_gate(&recent, from.as_ref(), &to)) {
-        verdict += &format!(
-            " The last to pass {gate} was run {}; if the stages after it are optional, that is live.",
-            run.counter
-        );
-        let arguments = json!({ "name": to.name, "from": run.counter, "to": to.counter });
-        next.insert(
-            0,
-            Next::new(
-                "compare_runs",
-                arguments,
-                "What opening this gate would ship.",
-            ),
-        );
-    }
-    let omitted = shorten(&mut difference);
+
+    let omitted = [
+        (
+            difference.removed.len().saturating_sub(MAX_REMOVED),
+            "removed change",
+        ),
+        (materials.len().saturating_sub(MAX_MATERIALS), "material"),
+    ];
+    let omitted = omitted.into_iter().filter(|(count, _)| *count > 0);
+    let omitted = listed(omitted.map(|(count, noun)| counted(count, noun)), 2);
+    materials.truncate(MAX_MATERIALS);
+    let mut verdict = after(preface.as_deref(), sentences.join(" "));
     Ok(Comparison {
-        verdict: after(preface.as_deref(), verdict),
+        unchecked: conclude(reader, &mut verdict),
+        next: offered(cx, next(&to, from.as_deref(), live.found(), &difference)),
+        verdict,
         pipeline: to.name.clone(),
         from: from_brief,
         to: to_brief,
-        changes: difference.added,
-        removed: difference.removed,
-        materials: difference.materials,
-        omitted,
-        unchecked: reads.unchecked.into_list(),
-        next: offered(cx, next),
+        changes: difference.added.iter().map(Into::into).collect(),
+        removed: (difference.removed.iter().take(MAX_REMOVED).map(Into::into)).collect(),
+        materials,
+        omitted: Some(omitted).filter(|omitted| !omitted.is_empty()),
     })
 }
 
@@ -138,46 +154,33 @@ fn from_in_address(text: &str) -> Option<i64> {
     rest.split('/').nth(1)?.parse().ok()
 }
 
-fn against_live(pipeline: &str, live: &RunBrief, to: &RunBrief, difference: &Difference) -> String {
-    let start = format!(
-        "Run {} of {pipeline} is live: it was the last to pass every stage.",
-        live.counter
-    );
-    if live.counter == to.counter {
-        return format!("{start} It is the run asked about too, so there is no difference.");
-    }
-    let (subject, adds, removes) = match to.state {
-        State::Waiting => ("Going on", "would ship", "would take back"),
-        _ => ("Against the live run, it", "adds", "removes"),
-    };
-    let told = told(difference, adds, removes);
+/// "2 changes: …".
+pub(crate) fn enumerated(changes: &[&Change], is_partial: bool) -> String {
+    // GoCD's own list does not sort commits into pull requests.
+    let is_sorted = changes.iter().all(|change| change.files.is_some());
+    let count = counted(changes.len(), if is_sorted { "change" } else { "commit" });
+    let at_least = if is_partial { "at least " } else { "" };
     format!(
-        "{start} Run {}: {}. {subject} {told}.",
-        to.counter,
-        to.clause()
+        "{at_least}{count}: {}",
+        listed(changes.iter().map(|it| change_name(it)), 3)
     )
 }
 
-fn told(difference: &Difference, adds: &str, removes: &str) -> String {
-    let at_least = if difference.is_partial {
-        "at least "
-    } else {
-        ""
-    };
-    let part = |verb: &str, changes: &[Change]| {
-        // GoCD's own list does not sort commits into pull requests.
-        let is_sorted = changes.iter().all(|change| change.files.is_some());
-        let count = counted(changes.len(), if is_sorted { "change" } else { "commit" });
-        (!changes.is_empty()).then(|| format!("{verb} {at_least}{count}: {}", listed(changes, 3)))
-    };
-    let mut parts: Vec<String> = [
-        part(adds, &difference.added),
-        part(removes, &difference.removed),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    let materials = &difference.materials;
+fn told(difference: &Difference, materials: &[MaterialBrief], adds: &str, removes: &str) -> String {
+    let reverted = (difference.removed.iter()).filter(|change| change.reverted_by.is_some());
+    let lists: [(String, Vec<&Change>); 4] = [
+        (removes.to_owned(), difference.steps_back().collect()),
+        (adds.to_owned(), difference.added.iter().collect()),
+        (format!("by a revert, {removes}"), reverted.collect()),
+        (
+            "leaves out, as added and reverted since,".to_owned(),
+            difference.cancelled.iter().collect(),
+        ),
+    ];
+    let lists = lists.into_iter().filter(|(_, changes)| !changes.is_empty());
+    let mut parts: Vec<String> = lists
+        .map(|(verb, changes)| format!("{verb} {}", enumerated(&changes, difference.is_partial)))
+        .collect();
     let swapped = materials
         .iter()
         .filter(|it| it.from.is_none() || it.to.is_none());
@@ -193,120 +196,61 @@ fn told(difference: &Difference, adds: &str, removes: &str) -> String {
     let moved = listed(materials.iter().map(|moved| &moved.material), 3);
     match (materials.is_empty(), difference.is_partial) {
         (true, _) => format!("{adds} nothing new: both built the same revisions"),
-        (_, false) => format!("{adds} no new commit, only another run of {moved}"),
+        (_, false) => format!("{adds} no new change, only another revision of {moved}"),
         (_, true) => format!("{adds} other revisions of {moved}, whose changes could not be read"),
     }
 }
 
-/// What the two runs alone would hide: a rollback, a deployment that broke off, more runs at a gate.
-fn other_runs(recent: &[Run], live: &Run, to: &Run) -> String {
-    let newer = || recent.iter().filter(|run| run.counter > live.counter);
-    let state = |run: &Run| Standing::of(run, &Gates::default()).state;
-    let mut told = despite(live).map_or_else(String::new, |why| {
-        format!(" In run {}, {why}.", live.counter)
+/// What the two runs alone would hide: a rollback, and more runs at a gate.
+fn other_runs(timeline: &Timeline<'_>, live: &Live, to: &Run) -> Vec<String> {
+    let (own, stage) = (live.run.counter, &live.attempt.stage);
+    let rollback = live.replaced.map(|newer| {
+        format!("Run {newer} passed {stage} too, but run {own} passed it later, as in a rollback.")
     });
-    if let Some(run) = newer().find(|run| passed_every_stage(run)) {
-        told += &format!(
-            " Run {} passed too, but the last stage of run {} ran after it, as in a rollback.",
-            run.counter, live.counter
-        );
-    }
-    for doubt in doubts(recent, live) {
-        told += &format!(" But {doubt}.");
-    }
-    let began_last_stage = |run: &&Run| {
-        run.stages.last().is_some_and(|stage| stage.scheduled) && !passed_every_stage(run)
+    let is_waiting = |run: &&Arc<Run>| {
+        run.counter > own && run.counter != to.counter && run.state() == State::Waiting
     };
-    if let Some(run) = newer().find(began_last_stage)
-        && run.stages.len() > 1
-    {
-        told += &match run.stages.last().is_some_and(has_passed) {
-            true => format!(
-                " But run {} passed its last stage despite an earlier one, so it may be what is live.",
-                run.counter
-            ),
-            false => format!(
-                " Run {} began its last stage and has not passed, so part of it may be live.",
-                run.counter
-            ),
-        };
-    }
-    let waiting = newer().filter(|run| run.counter != to.counter && state(run) == State::Waiting);
+    let waiting = timeline.runs.iter().filter(is_waiting);
     let waiting = listed(waiting.map(|run| format!("run {}", run.counter)), 5);
-    if !waiting.is_empty() {
-        told += &format!(" Also waiting: {waiting}.");
-    }
-    told
+    let waiting = (!waiting.is_empty()).then(|| format!("Also waiting: {waiting}."));
+    rollback.into_iter().chain(waiting).collect()
 }
 
-/// What the list of changes would hide. Only before an approval does a lost commit matter.
-async fn amiss(reads: &Reads<'_>, run: &Run, is_waiting: bool) -> String {
-    let contents = Contents::of(reads, run).await;
-    let off_branch = match is_waiting {
-        true => contents.off_branch().await,
-        false => None,
+fn next(to: &Run, from: Option<&Run>, live: Option<&Live>, difference: &Difference) -> Vec<Next> {
+    let (name, mut next) = (&to.name, Vec::new());
+    let compare = |from: i64, to: i64, why| {
+        Next::new(
+            "compare_runs",
+            json!({ "name": name, "from": from, "to": to }),
+            why,
+        )
     };
-    let sentences = off_branch.into_iter().chain(contents.mixture());
-    sentences.map(|sentence| format!(" {sentence}")).collect()
-}
-
-/// A run after the live one that has passed the gate at which `to` waits, and that gate.
-fn last_through_gate<'a>(
-    recent: &'a [Run],
-    live: Option<&Run>,
-    to: &Run,
-) -> Option<(&'a Run, String)> {
-    let standing = Standing::of(to, &Gates::default());
-    let gate = standing
-        .stage
-        .filter(|_| standing.state == State::Waiting)?;
-    let is_through = |run: &&Run| find_stage(run, &gate).is_some_and(has_passed);
-    let run = recent.iter().find(is_through)?;
-    let is_newer = live.is_none_or(|live| run.counter > live.counter);
-    (is_newer && !run.stages.last().is_some_and(has_passed)).then_some((run, gate))
-}
-
-fn next(to: &Run, brief: &RunBrief, from: Option<&Run>, difference: &Difference) -> Vec<Next> {
-    let mut next = Vec::new();
-    let name = &to.name;
-    if brief.state == State::Waiting {
+    for doubt in live.iter().flat_map(|live| &live.doubts) {
+        if let Doubt::EarlierStageAhead(pass) = doubt {
+            next.push(compare(
+                pass.run,
+                to.counter,
+                "The difference from that run.",
+            ));
+        }
+    }
+    if to.state() == State::Waiting {
         let why = "Who may open the gate.";
         next.push(Next::new("explain_blocked", json!({ "name": name }), why));
     }
-    if brief.state.is_red() {
+    if to.state().is_red() {
         let arguments = json!({ "name": name, "counter": to.counter });
         next.push(Next::new("diagnose_pipeline", arguments, "Why it failed."));
     }
     if from.is_some_and(|from| from.counter == to.counter) && to.counter > 1 {
-        let arguments = json!({ "name": name, "from": to.counter - 1, "to": to.counter });
-        next.push(Next::new(
-            "compare_runs",
-            arguments,
+        next.push(compare(
+            to.counter - 1,
+            to.counter,
             "What this run brought.",
         ));
     }
-    if let Some(from) = from.filter(|_| difference.removed.len() > MOST_REMOVED) {
-        let arguments = json!({ "name": name, "from": to.counter, "to": from.counter });
-        next.push(Next::new("compare_runs", arguments, "All that it removes."));
+    if let Some(from) = from.filter(|_| difference.removed.len() > MAX_REMOVED) {
+        next.push(compare(to.counter, from.counter, "All that it removes."));
     }
     next
-}
-
-/// `changes` is paged, so the other lists must leave it room.
-fn shorten(difference: &mut Difference) -> Option<String> {
-    let over = [
-        (
-            difference.removed.len().saturating_sub(MOST_REMOVED),
-            "removed change",
-        ),
-        (
-            difference.materials.len().saturating_sub(MOST_MATERIALS),
-            "material",
-        ),
-    ];
-    difference.removed.truncate(MOST_REMOVED);
-    difference.materials.truncate(MOST_MATERIALS);
-    let over = over.into_iter().filter(|(count, _)| *count > 0);
-    let over = listed(over.map(|(count, noun)| counted(count, noun)), 2);
-    Some(over).filter(|over| !over.is_empty())
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use super::question::could_not_check;
 use crate::{context::Context, failure::Result};
 
 /// The reasons spelt out for one guard. With a service down, every read gives one.
@@ -48,6 +49,17 @@ impl Objections {
     /// `what` follows "Could not check", and ends with the cause.
     pub fn unchecked(&mut self, what: impl Display) {
         self.add(Guard::Unchecked, format!("Could not check {what}"));
+    }
+
+    /// A read that failed, or a limit, objects. What the caller has no way to check, as without a
+    /// Forgejo token, would stop every write, and so only warns.
+    pub fn take_gaps(&mut self, cx: &Context<'_>) {
+        for gap in cx.reader().gaps.take() {
+            match gap.is_out_of_reach {
+                true => cx.warn(could_not_check(&gap)),
+                false => self.add(Guard::Unchecked, could_not_check(&gap)),
+            }
+        }
     }
 
     /// Refuses once, with every reason. A guard that `allowed` lifts becomes a warning, and is

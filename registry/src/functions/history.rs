@@ -1,17 +1,15 @@
 //! A pipeline's runs: a page of them, or one in full.
 
-use forgeline_sdk::{
-    ErrorKind,
-    gocd::types::{JobSummary, PipelineInstance, PipelineInstanceStage},
+use std::{collections::HashMap, sync::Arc};
+
+use forgeline_delivery::{
+    in_parallel,
+    model::{self, Locator, Status},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    attempts::{Attempt, EarlierAttempts},
-    locator::Locator,
-    run::{self, Gates, StageBrief, Standing},
-};
+use super::run::{RunState, StageBrief, iso};
 use crate::{
     context::Context,
     expanded::arguments::{GetPipelineHistory, GetPipelineInstance},
@@ -19,7 +17,9 @@ use crate::{
 };
 
 /// Each hundred runs that `offset` skips costs GoCD a request.
-const MOST_SKIPPED: usize = 10_000;
+const MAX_SKIPPED: usize = 10_000;
+/// Each is one request.
+const MAX_EARLIER_ATTEMPTS: usize = 20;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct History {
@@ -32,7 +32,7 @@ struct Run {
     counter: i64,
     label: Option<String>,
     #[serde(flatten)]
-    standing: Standing,
+    state: RunState,
     scheduled_date_ms: Option<i64>,
     scheduled_at: Option<String>,
     trigger: Option<String>,
@@ -54,7 +54,7 @@ pub(crate) struct Instance {
     counter: i64,
     label: Option<String>,
     #[serde(flatten)]
-    standing: Standing,
+    state: RunState,
     scheduled_date_ms: Option<i64>,
     scheduled_at: Option<String>,
     trigger: Option<String>,
@@ -91,9 +91,21 @@ struct Material {
     changed: Option<bool>,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Attempt {
+    /// Other tools take it as `stage_counter`.
+    counter: i64,
+    result: Option<String>,
+    failed_jobs: Option<Vec<String>>,
+    scheduled_at: Option<String>,
+}
+
+/// By the run's counter and the stage's name. A run that was rerun until green hides them.
+type EarlierAttempts = HashMap<(i64, String), Vec<Attempt>>;
+
 /// GoCD's cursor names only the end of one of its pages, so a counter says how far into the next.
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
-struct Place {
+struct Position {
     after: Option<i64>,
     below: Option<i64>,
 }
@@ -101,22 +113,21 @@ struct Place {
 pub(crate) async fn page(cx: &Context<'_>, given: GetPipelineHistory) -> Result<History> {
     let pipeline = Locator::parse(cx, &given.name)?.pipeline;
     let runs = match cx.position()? {
-        Some(place) => walk(cx, &pipeline, place, 0).await?,
+        Some(position) => walk(cx, &pipeline, position, 0).await?,
         None => {
             let skip = usize::try_from(given.offset).unwrap_or(usize::MAX);
-            walk(cx, &pipeline, Place::default(), skip).await?
+            walk(cx, &pipeline, Position::default(), skip).await?
         }
     };
-    let (gates, mut earlier) =
-        tokio::join!(Gates::learn(cx, &runs), EarlierAttempts::read(cx, &runs));
+    let mut earlier = earlier_attempts(cx, &runs).await;
     let runs = runs.iter().map(|run| Run {
         counter: run.counter,
-        label: filled(&run.label),
-        standing: Standing::of(run, &gates),
-        scheduled_date_ms: run.scheduled_date,
-        scheduled_at: run.scheduled_date.and_then(run::iso),
-        trigger: trigger(run),
-        comment: filled(&run.comment),
+        label: run.label.clone(),
+        state: RunState::of(run),
+        scheduled_date_ms: run.scheduled_at,
+        scheduled_at: run.scheduled_at.and_then(iso),
+        trigger: run.trigger.message.clone(),
+        comment: run.comment.clone(),
         stages: (run.stages.iter())
             .map(|stage| Stage::of(run, stage, &mut earlier))
             .collect(),
@@ -129,46 +140,46 @@ pub(crate) async fn page(cx: &Context<'_>, given: GetPipelineHistory) -> Result<
 async fn walk(
     cx: &Context<'_>,
     pipeline: &str,
-    mut place: Place,
+    mut position: Position,
     mut skip: usize,
-) -> Result<Vec<PipelineInstance>> {
+) -> Result<Vec<Arc<model::Run>>> {
     let mut runs = Vec::new();
     loop {
         let size = skip.saturating_add(cx.limit() - runs.len());
-        let page = run::current_page(cx, pipeline, size, place.after).await?;
+        let page = cx.reader().page(pipeline, size, position.after).await?;
         for run in page.runs {
-            if place.below.is_some_and(|below| run.counter >= below) {
+            if position.below.is_some_and(|below| run.counter >= below) {
                 continue;
             }
             if runs.len() == cx.limit() {
-                cx.more(place);
+                cx.more(position);
                 return Ok(runs);
             }
             // No more runs are left than this one's counter says.
             if usize::try_from(run.counter).is_ok_and(|left| left <= skip) {
                 return Ok(runs);
             }
-            if skip > MOST_SKIPPED {
+            if skip > MAX_SKIPPED {
                 return Err(Failure::usage(format!(
-                    "`offset` may skip at most {MOST_SKIPPED} runs. The newest is {}; get_pipeline_instance reads any run by its counter.",
+                    "`offset` may skip at most {MAX_SKIPPED} runs. The newest is {}; get_pipeline_instance reads any run by its counter.",
                     run.counter
                 )));
             }
-            place.below = Some(run.counter);
+            position.below = Some(run.counter);
             match skip.checked_sub(1) {
                 Some(fewer) => skip = fewer,
                 None => runs.push(run),
             }
         }
-        match (place.after, page.older) {
+        match (position.after, page.older) {
             (_, None) => return Ok(runs),
             (Some(after), Some(older)) if older >= after => {
                 return Err(Failure::bad_reply("its next page is not an older one"));
             }
-            (_, older) => place.after = older,
+            (_, older) => position.after = older,
         }
         if runs.len() == cx.limit() {
-            cx.more(place);
+            cx.more(position);
             return Ok(runs);
         }
     }
@@ -176,91 +187,114 @@ async fn walk(
 
 pub(crate) async fn instance(cx: &Context<'_>, given: GetPipelineInstance) -> Result<Instance> {
     let at = Locator::parse(cx, &given.name)?.with_counter(given.counter)?;
-    let runs = [one_run(cx, &at).await?];
-    let (gates, mut earlier) =
-        tokio::join!(Gates::learn(cx, &runs), EarlierAttempts::read(cx, &runs));
-    let [run] = &runs;
+    let run = cx.reader().run_or_latest(&at.pipeline, at.counter).await?;
+    let runs =
+        [run.ok_or_else(|| Failure::not_found(format!("`{}` has never run.", at.pipeline)))?];
+    let (run, mut earlier) =
+        tokio::join!(cx.reader().complete(&runs[0]), earlier_attempts(cx, &runs));
     let stages = run.stages.iter().map(|stage| StageWithJobs {
-        stage: Stage::of(run, stage, &mut earlier),
-        result: stage.result.as_ref().map(ToString::to_string),
-        approved_by: filled(&stage.approved_by),
+        stage: Stage::of(&run, stage, &mut earlier),
+        result: stage.has_run().then(|| match stage.status {
+            Status::Building => Status::Unknown.to_string(),
+            Status::Failing => Status::Failed.to_string(),
+            _ => stage.status.to_string(),
+        }),
+        approved_by: stage.approved_by.clone(),
         jobs: (!stage.jobs.is_empty()).then(|| stage.jobs.iter().map(Job::of).collect()),
     });
-    let revisions = run
-        .build_cause
-        .iter()
-        .flat_map(|cause| &cause.material_revisions);
-    let materials = revisions.map(|built| Material {
-        name: filled(&built.material.name),
-        revision: built
-            .modifications
-            .first()
-            .map(|newest| newest.revision.clone()),
-        changed: built.changed,
+    let materials = run.revisions.iter().map(|revision| Material {
+        name: revision.label.clone(),
+        revision: Some(revision.id.clone()),
+        changed: revision.changed,
     });
     Ok(Instance {
         name: run.name.clone(),
         counter: run.counter,
-        label: filled(&run.label),
-        standing: Standing::of(run, &gates),
-        scheduled_date_ms: run.scheduled_date,
-        scheduled_at: run.scheduled_date.and_then(run::iso),
-        trigger: trigger(run),
-        comment: filled(&run.comment),
+        label: run.label.clone(),
+        state: RunState::of(&run),
+        scheduled_date_ms: run.scheduled_at,
+        scheduled_at: run.scheduled_at.and_then(iso),
+        trigger: run.trigger.message.clone(),
+        comment: run.comment.clone(),
         stages: stages.collect(),
         materials: materials.collect(),
-        url: Locator::of_run(&run.name, run.counter).url(cx),
+        url: run.locator().url(cx),
     })
 }
 
-/// From the newest page of the history if it is there, since GoCD's copy of a single run can keep a
-/// comment that has been replaced.
-async fn one_run(cx: &Context<'_>, at: &Locator) -> Result<PipelineInstance> {
-    let page = run::current_page(cx, &at.pipeline, run::LEAST_PAGE, None).await;
-    let Some(counter) = at.counter else {
-        return run::latest(page?.runs, &at.pipeline);
-    };
-    let newest = match page {
-        Ok(page) => page.runs,
-        Err(failure) if failure.is(ErrorKind::Timeout) => return Err(failure),
-        Err(failure) => {
-            cx.warn(format!(
-                "Could not read the history, so the comment and the states of queued jobs may be out of date. {failure}"
-            ));
-            Vec::new()
+async fn earlier_attempts(cx: &Context<'_>, runs: &[Arc<model::Run>]) -> EarlierAttempts {
+    let mut wanted = Vec::new();
+    for (run, stage) in runs
+        .iter()
+        .flat_map(|run| run.stages.iter().map(move |it| (run, it)))
+    {
+        let earlier = (1..stage.attempt.unwrap_or(1))
+            .rev()
+            .take(MAX_EARLIER_ATTEMPTS + 1);
+        wanted.extend(earlier.map(|attempt| (run, &stage.name, attempt)));
+    }
+    if let Some((run, stage, attempt)) = wanted.get(MAX_EARLIER_ATTEMPTS) {
+        cx.warn(format!(
+            "One call reads at most {MAX_EARLIER_ATTEMPTS} earlier attempts, so those from {}/{stage}/{attempt} back are not shown. A stage's `counter` is its number of attempts.",
+            run.counter
+        ));
+    }
+    wanted.truncate(MAX_EARLIER_ATTEMPTS);
+    let reads =
+        (wanted.iter()).map(|(run, stage, attempt)| cx.reader().attempt(run, stage, *attempt));
+    let (mut found, mut unread, mut cause) = (EarlierAttempts::new(), Vec::new(), None);
+    for ((run, stage, counter), read) in wanted.iter().zip(in_parallel(reads).await) {
+        match read {
+            Ok(attempt) => {
+                let of_stage = found
+                    .entry((run.counter, String::clone(stage)))
+                    .or_default();
+                of_stage.push(Attempt::of(&attempt));
+            }
+            Err(failure) => {
+                unread.push(format!("{}/{stage}/{counter}", run.counter));
+                cause.get_or_insert(failure);
+            }
         }
-    };
-    run::among(cx, &newest, &at.pipeline, counter).await
+    }
+    if let Some(cause) = cause {
+        cx.warn(format!(
+            "Could not read the earlier attempts {}. {cause}",
+            unread.join(", ")
+        ));
+    }
+    found
 }
 
 impl Stage {
-    fn of(
-        run: &PipelineInstance,
-        stage: &PipelineInstanceStage,
-        earlier: &mut EarlierAttempts,
-    ) -> Self {
+    fn of(run: &model::Run, stage: &model::Stage, earlier: &mut EarlierAttempts) -> Self {
         Self {
             brief: StageBrief::of(stage),
-            earlier_attempts: earlier.take(run, stage),
+            earlier_attempts: earlier.remove(&(run.counter, stage.name.clone())),
+        }
+    }
+}
+
+impl Attempt {
+    fn of(attempt: &model::Attempt) -> Self {
+        let failed = attempt.jobs.iter().filter(|job| job.has_failed());
+        let failed: Vec<String> = failed.map(|job| job.name.clone()).collect();
+        Self {
+            counter: attempt.counter,
+            result: Some(attempt.result.to_string()),
+            failed_jobs: (!failed.is_empty()).then_some(failed),
+            scheduled_at: attempt.started_at.and_then(iso),
         }
     }
 }
 
 impl Job {
-    fn of(job: &JobSummary) -> Self {
+    fn of(job: &model::Job) -> Self {
         Self {
             name: job.name.clone(),
-            state: job.state.as_ref().map(ToString::to_string),
+            state: job.state.clone(),
             result: job.result.as_ref().map(ToString::to_string),
-            scheduled_date_ms: job.scheduled_date,
+            scheduled_date_ms: job.scheduled_at,
         }
     }
-}
-
-fn trigger(run: &PipelineInstance) -> Option<String> {
-    filled(&run.build_cause.as_ref()?.trigger_message)
-}
-
-fn filled(text: &Option<String>) -> Option<String> {
-    text.clone().filter(|text| !text.is_empty())
 }

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use forgeline_sdk::gocd::types::{JobInstance, JobState, PipelineInstance, PipelineInstanceStage};
+use forgeline_delivery::model::{Locator, Run, Stage};
+use forgeline_sdk::gocd::types::{JobInstance, JobState};
 use serde::{Deserialize, Serialize};
 
-use super::{locator::Locator, run, text::Place};
+use super::{run, text::Place};
 use crate::{
     context::Context,
     failure::{Failure, FailureKind, Result, clipped, unknown_among},
@@ -70,10 +71,10 @@ impl Job {
                 name: name.clone(),
             });
         }
-        Self::within(&run::instance(cx, &at.pipeline, at.counter).await?, at)
+        Self::within(&cx.reader().bare_run(&at.pipeline, at.counter).await?, at)
     }
 
-    fn within(run: &PipelineInstance, at: &Locator) -> Result<Self> {
+    fn within(run: &Run, at: &Locator) -> Result<Self> {
         if let Some(name) = &at.stage {
             check_stage(run, run::stage_named(run, name)?, at.attempt)?;
         }
@@ -159,7 +160,10 @@ impl Job {
                 "{self} has no {what} yet: its state is {state}. Try again shortly."
             )),
             Err(missing) if missing.kind == FailureKind::NotFound => {
-                let run = run::instance(cx, &self.pipeline, Some(self.counter)).await;
+                let run = cx
+                    .reader()
+                    .bare_run(&self.pipeline, Some(self.counter))
+                    .await;
                 match run.and_then(|run| Self::within(&run, &self.locator())) {
                     Err(wrong) if wrong.kind == FailureKind::NotFound => wrong,
                     _ => failure,
@@ -171,13 +175,9 @@ impl Job {
 }
 
 /// Gives the attempt that is meant, which the stage must have had.
-fn check_stage(
-    run: &PipelineInstance,
-    stage: &PipelineInstanceStage,
-    wanted: Option<i64>,
-) -> Result<i64> {
+fn check_stage(run: &Run, stage: &Stage, wanted: Option<i64>) -> Result<i64> {
     let place = format!("The stage {} of {}/{}", stage.name, run.name, run.counter);
-    match (run::attempt(stage), wanted) {
+    match (stage.attempt, wanted) {
         (None, _) => Err(Failure::not_found(format!("{place} has not run."))),
         (Some(latest), Some(wanted)) if wanted > latest => Err(Failure::not_found(format!(
             "{place} has no attempt {wanted}; its latest is {latest}."

@@ -1,6 +1,7 @@
 //! A job's console log: its end, a range, a search, and what is new since the last call.
 
 use chrono::Utc;
+use forgeline_delivery::model::Locator;
 use forgeline_sdk::gocd::types::JobState;
 use http::header::CONTENT_TYPE;
 use schemars::JsonSchema;
@@ -8,7 +9,6 @@ use serde::Serialize;
 
 use super::{
     job::{Job, Position, of_job},
-    locator::Locator,
     text::{self, Extent, Reading, Source},
 };
 use crate::{

@@ -1,8 +1,8 @@
 //! The functions behind tools that do more than select from one reply.
 
+pub(crate) mod agent_fit;
 pub(crate) mod agents;
 pub(crate) mod artifacts;
-pub(crate) mod attempts;
 pub(crate) mod blocked;
 pub(crate) mod change;
 pub(crate) mod comments;
@@ -16,13 +16,12 @@ pub(crate) mod history;
 pub(crate) mod identity;
 pub(crate) mod job;
 pub(crate) mod job_log;
-pub(crate) mod locator;
+pub(crate) mod live;
 pub(crate) mod named;
 pub(crate) mod overview;
-pub(crate) mod pauses;
+
 pub(crate) mod pipelines;
 pub(crate) mod question;
-pub(crate) mod queue;
 pub(crate) mod repair;
 pub(crate) mod run;
 pub(crate) mod text;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use forgeline_delivery::model::{self, Dashboard, Hidden, Run, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::run::{Dashboard, DashboardPipeline, DashboardRun, Hidden, StageBrief, State};
+use super::run::{StageBrief, StateSchema};
 use crate::{
     context::Context,
     expanded::arguments::ListPipelines,
@@ -51,6 +52,7 @@ struct LastRun {
     counter: i64,
     label: Option<String>,
     /// Here `running` includes waiting for an agent; `get_pipeline_instance` tells the two apart.
+    #[schemars(with = "StateSchema")]
     state: State,
     /// Whether a waiting run's next stage is a manual gate.
     needs_approval: Option<bool>,
@@ -66,11 +68,12 @@ pub(crate) async fn list(cx: &Context<'_>, given: ListPipelines) -> Result<Pipel
         let (has_part, mut window) = (has_part.clone(), window.clone());
         // A pipeline's group is known only when the whole dashboard is in.
         let by_group = given.group.is_some();
-        move |pipeline: &DashboardPipeline| {
+        move |pipeline: &model::Pipeline| {
             has_part(&pipeline.name) && (by_group || window.admits(pipeline))
         }
     };
-    let (dashboard, mut hidden) = Dashboard::with_hidden(cx, keep).await?;
+    let reader = cx.reader();
+    let (dashboard, mut hidden) = reader.with_hidden(reader.dashboard_keeping(keep)).await?;
     if let Some(group) = &given.group {
         check_group(group, &dashboard, &hidden)?;
     }
@@ -125,7 +128,7 @@ impl Window {
         }
     }
 
-    fn admits(&mut self, pipeline: &DashboardPipeline) -> bool {
+    fn admits(&mut self, pipeline: &model::Pipeline) -> bool {
         if self.awaited.is_some() {
             return (self.awaited.take_if(|last| *last == pipeline.name)).is_some();
         }
@@ -138,8 +141,8 @@ impl Window {
     }
 }
 
-fn least_bytes(pipeline: &DashboardPipeline) -> usize {
-    let run = |run: &DashboardRun| LEAST_RUN_BYTES + run.stages().len() * LEAST_STAGE_BYTES;
+fn least_bytes(pipeline: &model::Pipeline) -> usize {
+    let run = |run: &Run| LEAST_RUN_BYTES + run.stages.len() * LEAST_STAGE_BYTES;
     LEAST_ROW_BYTES + pipeline.name.len() + pipeline.last_run().map_or(0, run)
 }
 
@@ -177,18 +180,18 @@ fn name_hidden(cx: &Context<'_>, hidden: Vec<Hidden>) -> Option<Vec<String>> {
 }
 
 impl Pipeline {
-    fn shown((group, pipeline): (&str, &DashboardPipeline)) -> Self {
-        let pause = &pipeline.pause_info;
+    fn shown((group, pipeline): (&str, &model::Pipeline)) -> Self {
+        let pause = pipeline.holds.pause.as_ref();
         Self {
             group: group.to_owned(),
             name: pipeline.name.clone(),
-            paused: Some(pause.paused),
-            pause_reason: pause.pause_reason.clone().filter(|text| !text.is_empty()),
-            paused_by: pause.paused_by.clone().filter(|text| !text.is_empty()),
-            locked: Some(pipeline.locked),
+            paused: Some(pause.is_some()),
+            pause_reason: pause.and_then(|pause| pause.reason.clone()),
+            paused_by: pause.and_then(|pause| pause.by.clone()),
+            locked: Some(pipeline.holds.locked),
             from_config_repo: pipeline.from_config_repo,
             last_run: pipeline.last_run().map(LastRun::of),
-            preparing: pipeline.is_preparing().then_some(true),
+            preparing: pipeline.is_preparing.then_some(true),
             hidden_by_view: None,
         }
     }
@@ -205,14 +208,13 @@ impl Pipeline {
 }
 
 impl LastRun {
-    fn of(run: &DashboardRun) -> Self {
-        let standing = run.standing();
+    fn of(run: &Run) -> Self {
         Self {
             counter: run.counter,
             label: run.label.clone(),
-            state: standing.state,
-            needs_approval: standing.needs_approval,
-            stages: run.stages().iter().map(|stage| stage.brief()).collect(),
+            state: run.state(),
+            needs_approval: run.needs_approval(),
+            stages: run.stages.iter().map(StageBrief::of).collect(),
         }
     }
 }

@@ -1,29 +1,22 @@
-//! What the on-call questions share. An answer starts with `verdict`, and ends with `unchecked`
-//! ([`Unchecked`]) and `next` (a list of [`Next`]).
+//! What the on-call questions share. An answer starts with `verdict`, and ends with `unchecked` and `next`.
 
-use std::{
-    fmt::Display,
-    sync::{Mutex, PoisonError},
-};
+use std::fmt::Display;
 
-use chrono::{DateTime, SecondsFormat, Utc};
-use futures_util::future::join_all;
+pub(crate) use forgeline_delivery::in_parallel;
+use forgeline_delivery::{Gap, Reader};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use tokio::sync::Semaphore;
 
 use crate::{
     context::Context,
     expanded::TOOLS,
-    failure::{Failure, Result, clipped},
+    failure::{Failure, Result},
     input::Arguments,
 };
 
-/// Every request costs GoCD a password hash, so one list is fetched no wider than this.
-const MOST_AT_ONCE: usize = 10;
-
-const MOST_REASON_BYTES: usize = 240;
+/// An answer's other lists need the room.
+const MAX_UNCHECKED: usize = 10;
 
 /// A call worth making next.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -70,71 +63,31 @@ pub(crate) fn offered(cx: &Context<'_>, calls: impl IntoIterator<Item = Next>) -
     kept
 }
 
-/// Collects what could not be checked, and why, from fetches that run side by side.
-#[derive(Default)]
-pub(crate) struct Unchecked(Mutex<Vec<String>>);
-
-impl Unchecked {
-    pub fn note(&self, sentence: impl Into<String>) {
-        let mut notes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        notes.push(sentence.into());
+/// Takes what the call could not check, for the answer's `unchecked`. Where a read failed or a limit
+/// was met, the verdict says so before anything else.
+pub(crate) fn conclude(reader: &Reader, verdict: &mut String) -> Vec<String> {
+    let mut gaps = reader.gaps.take();
+    gaps.sort_by_key(|gap| gap.is_out_of_reach);
+    let failed = gaps.iter().filter(|gap| !gap.is_out_of_reach);
+    if let Some(first) = failed.clone().next() {
+        let more = match failed.count() - 1 {
+            0 => String::new(),
+            more => format!(", and {more} more"),
+        };
+        let subject = as_clause(&first.subject);
+        *verdict =
+            format!("Not certain: could not check {subject}{more} (see `unchecked`). {verdict}");
     }
-
-    /// The value, or else a note that `what`, such as "The log of build/3", was not read.
-    pub fn ok<T>(&self, what: impl Display, result: Result<T>) -> Option<T> {
-        result
-            .map_err(|failure| {
-                let reason = clipped(&failure.message, MOST_REASON_BYTES);
-                self.note(format!("{what}: {reason}"));
-            })
-            .ok()
+    let mut unchecked: Vec<String> = gaps.iter().map(Gap::to_string).collect();
+    if unchecked.len() > MAX_UNCHECKED {
+        let rest = unchecked.split_off(MAX_UNCHECKED).len();
+        unchecked.push(format!("And {}.", counted(rest, "more item")));
     }
-
-    pub fn take_in(&self, other: Self) {
-        other.into_list().into_iter().for_each(|it| self.note(it));
-    }
-
-    /// For an error, which has no list to put them in.
-    pub fn so_far(&self) -> Option<String> {
-        let notes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        (!notes.is_empty()).then(|| notes.join(" "))
-    }
-
-    /// Sorted, so that the answer does not depend on which fetch ended first.
-    pub fn into_list(self) -> Vec<String> {
-        let mut notes = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        notes.sort();
-        notes.dedup();
-        notes
-    }
+    unchecked
 }
 
-/// Awaits all the fetches, a bounded number at once, and gives their results in order.
-pub(crate) fn in_parallel<F: Future>(
-    fetches: impl IntoIterator<Item = F>,
-) -> impl Future<Output = Vec<F::Output>> {
-    // Collected first: a future that holds an iterator's closure is often not provably `Send`.
-    bounded(fetches.into_iter().collect())
-}
-
-async fn bounded<F: Future>(fetches: Vec<F>) -> Vec<F::Output> {
-    let turns = Semaphore::new(MOST_AT_ONCE);
-    let mut waiting = Vec::with_capacity(fetches.len());
-    for fetch in fetches {
-        waiting.push(in_turn(&turns, fetch));
-    }
-    join_all(waiting).await
-}
-
-async fn in_turn<F: Future>(turns: &Semaphore, fetch: F) -> F::Output {
-    let _turn = turns.acquire().await;
-    fetch.await
-}
-
-/// An RFC 3339 time with any offset, in UTC to the second. For epoch milliseconds, see `run::iso`.
-pub(crate) fn utc(time: &str) -> Option<String> {
-    let time = DateTime::parse_from_rfc3339(time).ok()?.with_timezone(&Utc);
-    Some(time.to_rfc3339_opts(SecondsFormat::Secs, true))
+pub(crate) fn could_not_check(gap: &Gap) -> String {
+    format!("Could not check {}", as_clause(&gap.to_string()))
 }
 
 /// A sentence, to follow a colon.

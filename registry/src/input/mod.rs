@@ -2,7 +2,7 @@
 
 mod format;
 
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{
@@ -93,31 +93,7 @@ fn text_at(value: &Value, path: &str) -> Option<String> {
     }
 }
 
-/// A `repository` argument.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(try_from = "String")]
-pub(crate) struct Repository {
-    pub owner: String,
-    pub name: String,
-}
-
-impl TryFrom<String> for Repository {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let (owner, name) = text.split_once('/').ok_or("not owner/name")?;
-        Ok(Self {
-            owner: owner.to_owned(),
-            name: name.to_owned(),
-        })
-    }
-}
-
-impl std::fmt::Display for Repository {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{}/{}", self.owner, self.name)
-    }
-}
+pub(crate) use forgeline_delivery::model::Repository;
 
 fn record(
     inputs: impl Iterator<Item = &'static Input> + Clone,

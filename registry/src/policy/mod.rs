@@ -1,5 +1,6 @@
 //! Limits on tiers by target, such as `pipeline:prod-*=readonly, pipeline:staging-*=actions`.
 
+mod downstream;
 mod targets;
 
 use std::{fmt, str::FromStr};
@@ -86,14 +87,16 @@ impl Policy {
 fn kinds() -> impl Iterator<Item = TargetKind> {
     use TargetKind::*;
     let declared = TARGETS.iter().map(|target| Declared(target.name));
-    [Pipeline, Group, Repository, Agent]
+    [Pipeline, Group, Repository, Agent, Downstream]
         .into_iter()
         .chain(declared)
 }
 
 fn has_plain_names(kind: TargetKind) -> bool {
-    matches!(kind, TargetKind::Pipeline | TargetKind::Group)
-        || (TARGETS.iter()).any(|target| target.name == kind.as_str() && target.plain_names)
+    matches!(
+        kind,
+        TargetKind::Pipeline | TargetKind::Group | TargetKind::Downstream
+    ) || (TARGETS.iter()).any(|target| target.name == kind.as_str() && target.plain_names)
 }
 
 /// Refuses a pattern that no name of its kind could match.

@@ -129,7 +129,7 @@ settings! {
         /// `gocd-mcp` is exactly that server's 17.
         tools: Selection = "", Guards;
         /// Rules that lower the tier for some pipelines, groups, templates, repositories or agents, such as
-        /// `pipeline:prod-*=readonly, group:staging=actions`.
+        /// `pipeline:prod-*=readonly, group:staging=actions`. They also hold for pipelines that a write may start.
         policy: Policy = "", Guards;
         /// Has the MCP host ask a person before each destructive tool runs. A host that cannot ask is refused.
         confirm_destructive: bool = "false", Guards;

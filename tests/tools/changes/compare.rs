@@ -17,11 +17,11 @@ async fn compare(world: &World, name: &str, most_requests: usize) -> Value {
 async fn the_default_says_what_is_live_and_what_an_approval_would_ship() {
     let verdict = "Run 1 of shop-prod is live: it was the last to pass every stage. Run 2: waiting for approval of deploy. Going on would ship 1 change: acme/shop#1 \"Add a health page\" by dev2.";
     assert_holds(
-        &compare(&incidents(), "shop-prod", 3).await,
+        &compare(&incidents(), "shop-prod", 4).await,
         json!({ "verdict": verdict }),
     );
-    let expected = json!({ "changes": [{ "pull_request": 1, "merged_by": "dev1" }, { "author": "dev2" }], "unchecked": ["Pull requests and changed files of …"] });
-    assert_holds(&compare(&without_forge(), "shop-prod", 4).await, expected);
+    let expected = json!({ "changes": [{ "pull_request": 1, "merged_by": "dev1" }, { "author": "dev2" }], "unchecked": ["Pull requests and changed files of …", "…is still on its branch…"] });
+    assert_holds(&compare(&without_forge(), "shop-prod", 5).await, expected);
 }
 
 #[tokio::test]
@@ -63,8 +63,7 @@ async fn a_last_stage_that_is_never_used_does_not_hide_what_is_deployed() {
         }
     });
     let expected = json!({
-        "verdict": "…The last to pass deploy was run 1…",
-        "next": [{ "tool": "compare_runs", "arguments": { "from": 1, "to": 2 } }, "…"],
+        "verdict": "Run 1 of shop-prod is live: it was the last to pass deploy.…",
     });
     assert_holds(&compare(&world, "shop-prod", 4).await, expected);
 }
@@ -72,11 +71,11 @@ async fn a_last_stage_that_is_never_used_does_not_hide_what_is_deployed() {
 #[tokio::test]
 async fn after_a_rollback_the_older_run_is_live_and_fan_in_lists_a_change_once() {
     let expected = json!({
-        "verdict": "…Run 3 passed too, but the last stage of run 2 ran after it, as in a rollback.",
+        "verdict": "…Run 3 passed deploy too, but run 2 passed it later, as in a rollback.",
         "from": { "counter": 2 },
         "changes": [{ "title": "Revert …", "author": "dev1" }, { "pull_request": 2, "author": "dev3" }],
     });
-    assert_holds(&compare(&releases(), "web-prod", 4).await, expected);
+    assert_holds(&compare(&releases(), "web-prod", 5).await, expected);
 }
 
 #[tokio::test]

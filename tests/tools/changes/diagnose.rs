@@ -66,7 +66,7 @@ async fn a_job_that_failed_is_found_in_a_running_or_cancelled_stage() {
         "verdict": "soak/2 is still running, and already failing at soak: job short failed in `load-generator --quick`…",
         "failed_jobs": [{ "last_lines": "…can be executed on this agent…", "exit_code": null }],
     });
-    assert_holds(&diagnose(&world, "soak", 6).await, expected);
+    assert_holds(&diagnose(&world, "soak", 7).await, expected);
     let expected = json!({
         "verdict": "soak/1 was cancelled by operator after a failure at soak: job short …",
         "failed_jobs": [{ "failed_in": "task" }, { "failed_in": "cancelled" }],

@@ -99,7 +99,7 @@ async fn among_many_reports_the_one_that_the_log_names_is_read() {
 async fn an_upstream_that_the_viewer_cannot_see_is_not_taken_for_no_change() {
     let expected = json!({
         "verdict": "…The changes in keys could not be read.",
-        "unchecked": ["The changes in keys between runs 1 and 2: …"],
+        "unchecked": ["The changes in keys/1: …", "The changes in keys/2: …"],
     });
     assert_holds(&diagnose(&releases(), "signer", 6).await, expected);
 }

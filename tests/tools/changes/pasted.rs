@@ -72,7 +72,7 @@ async fn a_change_that_no_run_has_taken_is_never_given_an_older_runs_result() {
     }
     let look = json!({ "name": "acme/shop#3", "timeout_seconds": 0 });
     let expected = json!({ "outcome": "not_started", "next": [{ "tool": "explain_blocked" }, { "arguments": name }] });
-    assert_holds(&ask(&world, "wait_for_run", look, 4).await, expected);
+    assert_holds(&ask(&world, "wait_for_run", look, 5).await, expected);
 }
 
 #[tokio::test]

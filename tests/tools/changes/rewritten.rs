@@ -1,17 +1,31 @@
 //! Runs that passed, but hold code that nobody means to ship.
 
 use forgeline_registry::{FailureKind, Link};
+use forgeline_test_support::replay::Reply;
 use serde_json::{Value, json};
 
 use super::{ask, assert_reads, take_down};
-use crate::harness::{World, assert_holds};
+use crate::harness::{World, assert_holds, lend_seen_commits};
 
 const REMOVED: &str = "da20c13370 in purged/2 is not on main of acme/purged";
 const MIXED: &str =
     "Run 3 mixes revisions of acme/mixed (39ac512658 in mixed/3 and ad84959ee0 in mixed-lib/1)";
 
 fn rewritten() -> World {
-    World::recorded_in("rewritten", "operator")
+    let world = World::recorded_in("rewritten", "operator");
+    lend_seen_commits(
+        &world.gocd,
+        "rewritten/gocd GET /go/api/pipelines/purged/history",
+        |_| {},
+    );
+    let kept = Reply::recorded("incidents/gocd GET /go/api/stages/shop-build/1/test/1");
+    for pipeline in ["purged", "purged-prod", "mixed", "mixed-lib"] {
+        world.gocd.always(
+            &format!("GET /go/api/stages/{pipeline}/*/*/1"),
+            kept.clone(),
+        );
+    }
+    world
 }
 
 fn gate(pipeline: &str, counter: i64) -> Value {
@@ -108,7 +122,10 @@ async fn with_no_forge_to_ask_a_write_goes_on_and_says_what_was_not_checked() {
         (no_token, "a Forgejo token"),
     ] {
         let told = warnings(&world, "run_stage", gate("purged", 2)).await;
-        assert_holds(&told, json!(["Not checked for a force-push: …"]));
+        assert_holds(
+            &told,
+            json!(["…was rewritten…", "…is still on its branch…"]),
+        );
         assert_reads(&told.to_string(), &["acme/purged", cause], &[]);
     }
 }
@@ -124,7 +141,7 @@ async fn a_branch_is_read_once_however_many_of_its_revisions_a_run_has() {
     let world = rewritten();
     warnings(&world, "run_stage", gate("mixed", 3)).await;
     let sent = world.forgejo.requests();
-    let tips = sent.iter().filter(|it| it.path.contains("/commits/main"));
+    let tips = sent.iter().filter(|it| it.path.contains("heads%2Fmain"));
     assert_eq!(tips.count(), 1);
 }
 
@@ -138,7 +155,7 @@ async fn a_comparison_says_what_its_list_of_changes_hides() {
         ("mixed", 2, "Change the wire format", "mixes"),
     ] {
         let arguments = json!({ "name": name, "to": to });
-        let answer = ask(&rewritten(), "compare_runs", arguments, 3).await;
+        let answer = ask(&rewritten(), "compare_runs", arguments, 4).await;
         assert_reads(answer["verdict"].as_str().unwrap(), &[has], &[lacks]);
     }
 }

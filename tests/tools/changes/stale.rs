@@ -56,9 +56,12 @@ async fn a_trigger_that_could_not_be_checked_is_refused_until_allowed() {
         assert!(world.gocd.writes().is_empty());
 
         let allowed = json!({ "name": name, "allow": ["unchecked"], "dry_run": true });
-        assert_holds(
-            &world.call("trigger_pipeline", allowed).await,
-            json!({ "refusal": null, "warnings": [format!("Allowed by `unchecked`: {reason}…")] }),
+        let answer = world.call("trigger_pipeline", allowed).await;
+        assert_eq!(answer.get("refusal"), None);
+        assert_reads(
+            &answer["warnings"].to_string(),
+            &[&format!("Allowed by `unchecked`: {reason}")],
+            &[],
         );
     }
 }

@@ -3,13 +3,11 @@
 use forgeline_test_support::replay::Reply;
 use serde_json::json;
 
-use super::{ask, assert_reads, edit_runs, incidents};
-use crate::harness::{World, assert_holds, lend_cctray};
+use super::{ask, assert_reads, edit_runs, incidents, take_down};
+use crate::harness::{World, assert_holds};
 
 fn surprises(user: &str) -> World {
-    let world = World::recorded_in("surprises", user);
-    lend_cctray(&world.gocd);
-    world
+    World::recorded_in("surprises", user)
 }
 
 async fn verdict(tool: &str, argument: &str, text: &str) -> String {
@@ -103,27 +101,44 @@ async fn each_cause_is_named_for_what_it_is() {
 }
 
 #[tokio::test]
-async fn only_a_revert_of_this_change_that_still_stands_is_told() {
+async fn a_branch_that_never_got_a_change_does_not_make_it_partial() {
     assert_reads(
         &trace("acme/two-branches#1").await,
-        &["It has passed two-branches"],
-        &["reverts", "in part"],
-    );
-    assert_reads(
-        &trace("acme/same-title#1").await,
         &["It has passed"],
-        &["reverts"],
+        &["in part"],
     );
-    assert_reads(
-        &trace("acme/same-title#2").await,
-        &["879b185410 reverts it"],
-        &[],
-    );
-    assert_reads(
-        &trace("acme/same-title#3").await,
-        &["3849c95a4c reverts it"],
-        &[],
-    );
+}
+
+/// The titles of the reverts are all the same.
+#[tokio::test]
+async fn without_the_forge_a_revert_is_known_by_the_commit_that_it_names() {
+    for (number, has, lacks) in [
+        (1, "It has passed", "reverts"),
+        (2, "879b185410 reverts it", "passed"),
+    ] {
+        let world = surprises("viewer");
+        take_down(&world.forgejo);
+        let history = "surprises/gocd GET /go/api/pipelines/same-title/history";
+        let seen = Reply::edited(history, |page| {
+            let runs = page["pipelines"].as_array().unwrap().iter();
+            let commits = runs.flat_map(|run| {
+                run["build_cause"]["material_revisions"][0]["modifications"]
+                    .as_array()
+                    .unwrap()
+            });
+            let commits: Vec<_> = commits
+                .map(|it| json!({ "revision": it["revision"], "comment": it["comment"] }))
+                .collect();
+            *page = json!({ "modifications": commits });
+        });
+        world.gocd.always(
+            "GET /go/api/internal/materials/*/modifications",
+            seen.unchecked(),
+        );
+        let change = json!({ "repository": "acme/same-title", "number": number });
+        let answer = world.call("trace_change", change).await;
+        assert_reads(answer["verdict"].as_str().unwrap(), &[has], &[lacks]);
+    }
 }
 
 #[tokio::test]
@@ -141,7 +156,7 @@ async fn a_change_is_followed_through_a_squashed_branch_and_into_a_config() {
 async fn a_cancelled_second_attempt_takes_nothing_back() {
     let live = [
         "Run 2 of twice is live",
-        "a later attempt of b has not passed",
+        "a later attempt of b was cancelled",
     ];
     assert_reads(&verdict("compare_runs", "name", "twice").await, &live, &[]);
     let passed = "It has passed twice. It has yet to be taken by after-twice.";
@@ -152,10 +167,7 @@ async fn a_cancelled_second_attempt_takes_nothing_back() {
 
 #[tokio::test]
 async fn a_stage_added_at_the_end_leaves_the_last_run_live_and_nothing_to_wait_for() {
-    let live = [
-        "Run 4 of two-branches is live",
-        "seems to have been added since",
-    ];
+    let live = ["Run 4 of two-branches is live", "the last to pass deploy"];
     assert_reads(
         &verdict("compare_runs", "name", "two-branches").await,
         &live,
@@ -174,19 +186,15 @@ async fn a_stage_added_at_the_end_leaves_the_last_run_live_and_nothing_to_wait_f
 async fn a_rollback_stage_is_not_taken_for_the_deployment() {
     let verdict = verdict("compare_runs", "name", "undoable").await;
     assert!(
-        verdict.starts_with("Run 2 has passed every stage but rollback"),
+        verdict.starts_with("Run 2 of undoable is live: it was the last to pass deploy."),
         "{verdict}"
     );
-    assert_reads(
-        &trace("acme/odd#1").await,
-        &["reads like an undo, after passing deploy"],
-        &[],
-    );
+    assert_reads(&trace("acme/odd#1").await, &["It has passed"], &[]);
 }
 
 #[tokio::test]
 async fn a_failed_rollback_and_a_removed_stage_put_the_live_run_in_doubt() {
-    let doubt = ["rolled/1/deploy/2 began after it and failed"];
+    let doubt = ["rolled/1/deploy/2 failed; it began after rolled/2 deployed"];
     assert_reads(
         &verdict("compare_runs", "name", "rolled").await,
         &doubt,
@@ -199,7 +207,8 @@ async fn a_failed_rollback_and_a_removed_stage_put_the_live_run_in_doubt() {
     let answer = world
         .call("compare_runs", json!({ "name": "shop-prod" }))
         .await;
-    let doubt = "…But run 1 was the last to pass deploy, a stage that has since been removed.";
+    let doubt =
+        "Run 1 of shop-prod was the last to pass deploy, a stage that has since been removed.…";
     assert_holds(&answer, json!({ "verdict": doubt }));
 }
 
@@ -226,17 +235,18 @@ async fn old_code_in_a_new_run_is_a_step_back_however_it_came() {
         (
             "deployer",
             3,
-            "Run 3 has an older revision of acme/builder than run 2…",
+            "…deployer/2/deploy/1 passed, and run 3 would take back 2 commits: acme/builder…",
         ),
         (
             "gate",
             2,
-            "Run 2 has an older revision of acme/two-branches than run 1…",
+            "…gate/1/deploy/1 passed, and run 2 would take back…",
         ),
+        // Run 1 was the last to pass the stage, under its new name, so it takes nothing back.
         (
             "renamed-gate",
             1,
-            "…Run 1 is older than run 2, and renamed-gate/2/deploy/1 passed…",
+            "The stage already ran: renamed-gate/1/production/1 passed, started by operator. Nothing…",
         ),
         // Nothing lifts this one, so no `allow` is offered.
         (

@@ -311,3 +311,37 @@ async fn an_approval_that_forgejo_does_not_count_is_kept_apart() {
         json!({ "approved_by": [], "approved_unofficially_by": ["olivia"] }),
     );
 }
+
+#[tokio::test]
+async fn a_pull_request_that_the_forge_failed_to_load_does_not_fail_the_list() {
+    let shop = Shop::new();
+    let list = Reply::edited(&id("pulls/list"), |list| list[0] = Value::Null);
+    shop.once("GET pulls", list)
+        .always("GET pulls", Reply::json(200, json!([])));
+    let answer = shop
+        .call("forgejo_pr_list", json!({ "repository": SHOP }))
+        .await;
+    assert_holds(
+        &answer,
+        json!({ "warnings": ["Forgejo failed to load some items…"] }),
+    );
+    assert!(answer["pull_requests"][0]["number"].is_i64());
+}
+
+#[tokio::test]
+async fn a_checks_relative_link_is_made_whole() {
+    let shop = Shop::new();
+    let checks = Reply::edited(&id("statuses/combined-warning"), |all| {
+        all["statuses"][0]["target_url"] = "/acme/shop/actions/runs/4".into();
+    });
+    shop.always("GET git/commits/main", recorded("commits/view-branch"))
+        .always("GET commits/*/status", checks);
+    let answer = shop
+        .call(
+            "forgejo_commit_status",
+            json!({ "repository": SHOP, "ref": "main" }),
+        )
+        .await;
+    let link = format!("{}/acme/shop/actions/runs/4", shop.forge.url());
+    assert_eq!(answer["statuses"][0]["target_url"], link);
+}

@@ -98,6 +98,7 @@ async fn a_merge_waits_for_the_check_for_conflicts() {
         pull(|pull| pull["mergeable"] = false.into()),
     )
     .once("GET pulls/12", pull(|_| ()))
+    .always("GET branches/main", recorded("refs/branch-main"))
     .once("POST pulls/12/merge", recorded("merges/by-merge"))
     .once("GET pulls/12", recorded("pulls/view-fork-deleted"));
     let answer = shop
@@ -219,4 +220,24 @@ async fn only_a_missing_scope_lets_an_issue_be_opened_unchecked() {
         &shop.call("forgejo_issue_create", issue).await,
         json!({ "request": { "method": "POST" }, "warnings": ["Not checked: whether the repository takes issues…"] }),
     );
+}
+
+#[tokio::test]
+async fn a_merge_past_a_skipped_required_check_says_so() {
+    let (shop, arguments) = merging(
+        recorded("merges/by-merge"),
+        recorded("pulls/view-fork-deleted"),
+    );
+    let rules = Reply::edited(&id("refs/branch-main"), |main| {
+        main["enable_status_check"] = true.into()
+    });
+    let checks = Reply::edited(&id("statuses/combined-warning"), |all| {
+        all["statuses"][0]["status"] = "skipped".into();
+        all["statuses"][0]["context"] = "lint".into();
+    });
+    shop.once("GET branches/main", rules)
+        .always("GET commits/*/status", checks);
+    let answer = shop.call("forgejo_pr_merge", arguments).await;
+    let warning = "The required check `lint` was skipped, so it did not run.";
+    assert_holds(&answer, json!({ "merged": true, "warnings": [warning] }));
 }

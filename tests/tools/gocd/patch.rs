@@ -226,3 +226,15 @@ async fn a_dry_run_s_diff_shows_the_change_and_no_secret_old_or_new() {
     assert_holds(&answer, json!({ "diff": "Only a masked secret changes…" }));
     assert_no_secret(&answer);
 }
+
+#[tokio::test]
+async fn a_hash_in_a_value_reaches_the_job_as_given() {
+    let value = "a#b ## #{nope} #{THREADS}";
+    let patch = json!({ "variables": [{ "name": "LEVEL", "value": value }, { "name": "API_KEY", "value": value }] });
+    assert_changes(patch, |config| {
+        config["environment_variables"][0]["value"] = "a##b #### ##{nope} #{THREADS}".into();
+        config["environment_variables"][1] =
+            json!({ "name": "API_KEY", "secure": true, "value": value });
+    })
+    .await;
+}

@@ -53,13 +53,13 @@ async fn each_incident_has_its_true_causes() {
             "nightly-report",
             &["paused"],
             "nightly-report is paused by operator (",
-            6,
+            7,
         ),
         (
             "db-migrate",
             &["locked"],
             "locked by run 1, which failed at migrate",
-            6,
+            7,
         ),
         (
             "shop-prod",
@@ -105,7 +105,7 @@ async fn each_incident_has_its_true_causes() {
             7,
         ),
         ("billing-lib", &[], "Run 2: Passed.", 6),
-        ("soak", &[], "soak/2 is under way.", 8),
+        ("soak", &[], "soak/2 is under way.", 9),
         (
             "shop-e2e",
             &["manual_trigger", "not_polled"],
@@ -177,7 +177,7 @@ async fn each_pipeline_in_the_gridlock_has_its_true_causes() {
         (
             "filtered",
             &["change_not_taken"],
-            "the material is set to ignore the change",
+            "a filter may be the reason",
             5,
         ),
         (
@@ -328,6 +328,12 @@ async fn an_elastic_job_is_not_matched_with_static_agents() {
                 true.into();
         },
     );
+    // An elastic job has no resources.
+    let feed = "<scheduledJobs><job><buildLocator>ios-build/1/build/1/xcode</buildLocator></job></scheduledJobs>";
+    (world.gocd).always(
+        "GET /go/api/feed/jobs/scheduled.xml",
+        Reply::text(200, feed),
+    );
     assert_holds(
         &explain(&world, "ios-build").await,
         json!({ "verdict": "…needs an elastic agent…" }),
@@ -457,7 +463,10 @@ async fn a_read_that_fails_is_never_taken_for_no_cause() {
         world.gocd.always(&format!("GET {path}"), Reply::empty(500));
         let answer = explain(&world, name).await;
         assert_says(&answer["unchecked"].to_string(), &[what]);
-        assert_says(answer["verdict"].as_str().unwrap(), &["could not be"]);
+        assert_says(
+            answer["verdict"].as_str().unwrap(),
+            &["Not certain: could not check"],
+        );
     }
 }
 

@@ -9,19 +9,18 @@ mod waiting;
 use forgeline_test_support::replay::{Replay, Reply};
 use serde_json::Value;
 
-use crate::harness::{Tools, World, lend_cctray};
+use crate::harness::{Tools, World, lend_gocd_reads};
 
 /// A GoCD alone, and the tools as one of its users.
 fn over(gocd: Replay, user: &str) -> (Replay, Tools) {
+    lend_gocd_reads(&gocd);
     let tools = Tools::new(user, Some((gocd.url(), &gocd.token(user))), None);
     (gocd, tools)
 }
 
 /// A second recorded server, on which every pipeline is stuck in its own way.
 fn gridlock(user: &str) -> (Replay, Tools) {
-    let gocd = Replay::gocd_in("gridlock");
-    lend_cctray(&gocd);
-    over(gocd, user)
+    over(Replay::gocd_in("gridlock"), user)
 }
 
 /// Makes the incidents' GoCD answer a read with its recording, changed.

@@ -76,7 +76,7 @@ async fn it_finds_what_the_dashboard_does_not_show() {
     let answer = tools.call("get_overview", json!({})).await;
     assert_eq!(sorted_names(&answer["running"]), ["hog"]);
     assert!(
-        gocd.requests().len() <= 9,
+        gocd.requests().len() <= 10,
         "{} requests",
         gocd.requests().len()
     );
@@ -193,7 +193,7 @@ async fn what_could_not_be_read_has_no_count() {
         let answer = world.call("get_overview", json!({})).await;
         assert_holds(
             &answer,
-            json!({ "counts": { count: null, "red": 5 }, "verdict": "…could not be checked; see `unchecked`." }),
+            json!({ "counts": { count: null, "red": 5 }, "verdict": "Not certain: could not check …" }),
         );
     }
 }

@@ -5,7 +5,7 @@ use forgeline_test_support::replay::{Replay, Reply};
 use serde_json::{Value, json};
 
 use super::{assert_says, edit, gridlock, over};
-use crate::harness::{Tools, World, assert_holds};
+use crate::harness::{Tools, World, assert_holds, lend_seen_commits};
 
 /// The arguments that name `pipeline/counter/stage`, with or without `/attempt`.
 fn at(locator: &str) -> Value {
@@ -153,27 +153,20 @@ async fn what_is_in_order_passes_the_guards() {
 
 #[tokio::test]
 async fn a_new_run_on_old_revisions_is_older_but_a_rebased_commit_is_not() {
-    let (gocd, tools) = over(Replay::of(&["repairs/order/old-revisions"]), "operator");
+    let old = "repairs/order/old-revisions";
+    let (gocd, tools) = over(Replay::of(&[old]), "operator");
+    lend_seen_commits(&gocd, old, |commits| drop(commits.remove(0)));
     assert_refused(
         &gocd,
         &tools,
         "run_stage",
         at("shop/3/deploy"),
-        &["has older revisions than run 2"],
+        &["shop/2/deploy/1 passed, and run 3 would take back"],
     )
     .await;
     let rebased = "repairs/order/old-author-date";
     let (gocd, tools) = over(Replay::of(&[rebased]), "operator");
-    let polled = Reply::edited(rebased, |history| {
-        let runs = history["pipelines"].as_array().unwrap().iter();
-        let built = "/build_cause/material_revisions/0/modifications/0/revision";
-        let newest = |run: &Value| json!({ "revision": run.pointer(built) });
-        *history = json!({ "modifications": Value::from_iter(runs.map(newest)) });
-    });
-    gocd.always(
-        "GET /go/api/internal/materials/*/modifications",
-        polled.unchecked(),
-    );
+    lend_seen_commits(&gocd, rebased, |_| {});
     let answer = tools
         .call(
             "run_stage",
@@ -182,7 +175,7 @@ async fn a_new_run_on_old_revisions_is_older_but_a_rebased_commit_is_not() {
         .await;
     assert_holds(
         &answer,
-        json!({ "refusal": null, "warnings": ["Not checked for a force-push…"] }),
+        json!({ "refusal": null, "warnings": ["…", "…was rewritten…", "…is still on its branch…"] }),
     );
 }
 
@@ -191,42 +184,35 @@ async fn a_newer_run_counts_though_only_an_earlier_attempt_passed() {
     let world = World::incidents("admin");
     edit(
         &world,
-        "/go/api/pipelines/shop-e2e/history",
+        "/go/api/pipelines/shop-staging/history",
         "admin",
         |history| {
-            let stage = &mut history["pipelines"][1]["stages"][0];
-            (stage["counter"], stage["status"]) = ("3".into(), "Failed".into());
+            let stage = &mut history["pipelines"][0]["stages"][0];
+            (stage["counter"], stage["status"]) = ("2".into(), "Failed".into());
         },
     );
+    let guards = ["repeat", "older_run"];
     assert_guarded(
         &world,
         "run_stage",
-        at("shop-e2e/1/browser"),
-        &["repeat", "older_run"],
-        "shop-e2e/2/browser/2 passed",
+        at("shop-staging/1/deploy"),
+        &guards,
+        "shop-staging/2/deploy/1 passed",
     )
     .await;
 }
 
 #[tokio::test]
-async fn a_newer_deployment_is_found_beyond_the_first_page() {
+async fn the_same_revisions_are_no_step_back() {
     let world = World::incidents("admin");
-    let path = "/go/api/pipelines/nightly-report/history";
-    let first = Reply::edited(&format!("incidents/gocd GET {path}"), |history| {
-        for run in history["pipelines"].as_array_mut().unwrap() {
-            run["stages"][0]["status"] = "Failed".into();
-        }
-    });
-    world.gocd.always(&format!("GET {path}"), first);
-    world
-        .gocd
-        .always(&format!("GET {path}?page_size=100"), Reply::unscripted());
-    let arguments = with(at("nightly-report/2/report"), "dry_run", true.into());
-    let answer = world.call("run_stage", arguments).await;
-    assert_says(
-        answer["refusal"].as_str().unwrap(),
-        &["is paused by operator", "nightly-report/13/report/1 passed"],
-    );
+    assert_guarded(
+        &world,
+        "run_stage",
+        at("shop-e2e/1/browser"),
+        &["repeat"],
+        "already ran",
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -322,6 +308,8 @@ async fn asking_twice_deploys_once() {
             Reply::recorded(&format!("repairs/approve/{history}")),
         );
     }
+    let queued = Reply::recorded("incidents/gocd GET /go/api/stages/ios-build/1/build/1");
+    gocd.always("GET /go/api/stages/release/2/deploy/1", queued);
     tools.call("run_stage", at("release/2/deploy")).await;
     for part in ["has not finished", "already ran"] {
         assert_says(

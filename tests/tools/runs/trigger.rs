@@ -78,19 +78,26 @@ async fn without_a_run_of_its_own_it_is_not_ok_and_no_error() {
 #[tokio::test]
 async fn an_accepted_trigger_that_fails_gives_the_reason_but_not_an_old_one() {
     const HEALTH: &str = "GET /go/api/server_health_messages";
-    let failed = |time: &'static str| {
+    let failed = |detail: &'static str, time: &'static str| {
         Reply::edited(
             "gocd/25.4.0/server-health/messages-after-failed-triggers",
             move |messages| {
                 messages[2]["message"] = "Could not trigger pipeline 'web'".into();
-                messages[2]["time"] = time.into();
+                (messages[2]["detail"], messages[2]["time"]) = (detail.into(), time.into());
             },
         )
     };
     let (gocd, tools) = with_new_runs(&[]);
-    gocd.script(HEALTH, failed("2026-12-25T17:00:00Z"))
-        .script(HEALTH, failed("2026-12-25T17:00:00Z"));
-    gocd.always(HEALTH, failed("2026-12-25T18:00:00Z"));
+    // A standing error is posted anew, with another time.
+    gocd.script(HEALTH, failed("An old fault", "2026-12-25T17:00:00Z"))
+        .script(HEALTH, failed("An old fault", "2026-12-25T17:30:00Z"));
+    gocd.always(
+        HEALTH,
+        failed(
+            "It does not appear to be a git repository",
+            "2026-12-25T18:00:00Z",
+        ),
+    );
     let answer = tools
         .call("trigger_pipeline", json!({ "name": "web" }))
         .await;
@@ -263,7 +270,7 @@ async fn a_secure_variable_stays_secure_and_unseen() {
     let sent = json!([{ "name": "API_KEY", "secure": true, "value": "******" }, { "name": "GREETNG", "secure": true, "value": "" }]);
     assert_holds(
         &answer,
-        json!({ "request": { "body": { "environment_variables": sent } }, "warnings": ["…Did you mean `GREETING`?", "`GREETNG` goes as secure…", "Not checked…"] }),
+        json!({ "request": { "body": { "environment_variables": sent } }, "warnings": ["…Did you mean `GREETING`?", "`GREETNG` goes as secure…", "Could not check that GoCD takes…"] }),
     );
 }
 

@@ -20,7 +20,7 @@ fn queued() -> Reply {
 }
 
 #[tokio::test]
-async fn each_incident_has_its_outcome_in_one_request() {
+async fn each_incident_has_its_outcome_at_once() {
     let world = World::incidents("viewer");
     let page = format!(
         "{}/go/pipelines/value_stream_map/shop-build/2",
@@ -56,7 +56,7 @@ async fn each_incident_has_its_outcome_in_one_request() {
         (
             "soak/1",
             "cancelled",
-            "soak/1 was cancelled at soak, by a person or…",
+            "soak/1 was cancelled at soak by operator.",
             &["diagnose_pipeline"],
         ),
         (
@@ -73,7 +73,9 @@ async fn each_incident_has_its_outcome_in_one_request() {
             json!({ "outcome": outcome, "verdict": verdict, "unchecked": [] }),
         );
         assert_eq!(each(&answer["next"], "tool"), next, "{name}");
-        assert_eq!(world.gocd.requests().len(), 1, "{name}");
+        // Only the dashboard has a gate as it is configured now, and only an attempt who cancelled it.
+        let requests = 1 + usize::from(["SHOP-PROD", "soak/1"].contains(&name));
+        assert_eq!(world.gocd.requests().len(), requests, "{name}");
     }
 }
 
@@ -111,7 +113,7 @@ async fn a_run_that_never_ends_is_still_running_and_a_stale_state_says_so() {
     let answer = world.call("wait_for_run", arguments).await;
     assert_holds(
         &answer,
-        json!({ "outcome": "still_running", "unchecked": ["The last look failed…"] }),
+        json!({ "outcome": "still_running", "unchecked": ["Its present state: the last look failed…"] }),
     );
 }
 

@@ -1,12 +1,13 @@
 //! One reason why a pipeline does not run, with its remedy.
 
+use forgeline_delivery::model::Locator;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
     context::Context,
-    functions::{locator::Locator, question::Next, queue::NearMiss},
+    functions::{agent_fit::NearMiss, question::Next},
 };
 
 // In the order in which an answer lists them: what stops the most comes first.
@@ -19,11 +20,13 @@ pub(super) enum Kind {
     Locked,
     NoAgent,
     AgentLost,
+    JobRestarted,
     HungJob,
     MaterialError,
     BranchRewound,
     ConfigRepoError,
     SchedulingError,
+    TimerError,
     ManualGate,
     StageNotStarted,
     FirstStageBusy,
@@ -40,7 +43,7 @@ pub(super) enum Kind {
 
 impl Kind {
     /// Whether it keeps a new change from starting a run.
-    pub fn stops_new_runs(self) -> bool {
+    fn stops_new_runs(self) -> bool {
         use Kind::*;
         matches!(
             self,
@@ -49,7 +52,6 @@ impl Kind {
                 | Paused
                 | Locked
                 | MaterialError
-                | ConfigRepoError
                 | SchedulingError
                 | FanIn
                 | TriggerFailed
@@ -70,7 +72,11 @@ impl Kind {
         self.is_minor()
             || matches!(
                 self,
-                Self::MaterialError | Self::BranchRewound | Self::ConfigRepoError | Self::FanIn
+                Self::TimerError
+                    | Self::MaterialError
+                    | Self::BranchRewound
+                    | Self::ConfigRepoError
+                    | Self::FanIn
             )
     }
 }
@@ -94,6 +100,11 @@ pub(super) struct Cause {
     pub you_may: Option<bool>,
     #[serde(skip)]
     pub next: Vec<Next>,
+    /// The write that `remedy` proposes, whoever may make it.
+    #[serde(skip)]
+    pub write: Option<Next>,
+    #[serde(skip)]
+    pub stops_new_runs: bool,
 }
 
 pub(super) const ADMIN: &str = "A GoCD system administrator.";
@@ -114,6 +125,8 @@ impl Cause {
             who: String::new(),
             you_may: None,
             next: Vec::new(),
+            write: None,
+            stops_new_runs: kind.stops_new_runs(),
         }
     }
 
@@ -150,16 +163,29 @@ impl Cause {
         self
     }
 
-    /// Suggests a write, only to a caller who may make it, and only as a dry run.
+    /// The answer suggests it only to a caller who may make it, and only as a dry run.
     pub fn repair(self, tool: &str, mut arguments: Value, what: &str) -> Self {
-        if self.you_may != Some(true) {
-            return self;
-        }
         arguments["dry_run"] = true.into();
-        self.ask(
-            tool,
-            arguments,
-            format!("{what}; leave out `dry_run` to do it."),
-        )
+        let why = format!("{what}; leave out `dry_run` to do it.");
+        Self {
+            write: Some(Next::new(tool, arguments, why)),
+            ..self
+        }
+    }
+
+    /// GoCD's permissions are not all: this server's policy may forbid the write too.
+    pub async fn apply_policy(&mut self, cx: &Context<'_>) {
+        let Some(write) = self.write.take() else {
+            return;
+        };
+        match cx.policy_refusal(&write.tool, &write.arguments).await {
+            Some(refusal) => {
+                self.you_may = Some(false);
+                self.remedy += &format!(" That must be done in GoCD itself. {refusal}");
+            }
+            None => self
+                .next
+                .extend((self.you_may == Some(true)).then_some(write)),
+        }
     }
 }

@@ -1,94 +1,47 @@
 //! Causes that hold the whole pipeline: a pause, a lock, a manual first stage.
 
-use forgeline_macros::field;
-use forgeline_sdk::{ErrorKind, gocd::types::PipelineStatus};
+use forgeline_delivery::{
+    model::{Gate, State},
+    timeline::{Lock, stranded_by_pause},
+};
 use serde_json::json;
 
 use super::{
     cause::{Cause, Kind},
     facts::Facts,
 };
-use crate::{
-    failure::Result,
-    functions::{
-        locator::Locator,
-        question::utc,
-        run::{self, Pause, State, stage_locator},
-    },
-};
+use crate::functions::run::{iso, paused, stranded};
 
-pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
-    let mut causes = match facts.shown() {
-        Some(shown) => holds(facts, &shown.pause_info, shown.locked, shown.can_pause),
-        None => holds_by_status(facts).await,
-    };
-
-    causes.extend(manual_trigger(facts));
-    causes
-}
-
-/// For a pipeline that the dashboard does not show. It takes operate permission.
-async fn holds_by_status(facts: &Facts<'_>) -> Vec<Cause> {
-    let read = async {
-        let request = facts
-            .cx
-            .gocd()?
-            .get_pipeline_status()
-            .pipeline_name(&facts.name);
-        Result::Ok(request.send().await?.decode().await?)
-    };
-    let status: Result<PipelineStatus> = read.await;
-    if facts.dashboard.is_some() {
-        let what = match status
-            .as_ref()
-            .is_err_and(|failure| failure.is(ErrorKind::Forbidden))
-        {
-            true => "Pause, lock, gates and config repository",
-            false => "Gates and config repository",
-        };
-        facts.unchecked.note(format!(
-            "{what}: your Default dashboard view hides this pipeline. Add it to that view in GoCD."
-        ));
-    }
-    let status = match status {
-        Err(failure) if failure.is(ErrorKind::Forbidden) => None,
-        status => facts.unchecked.ok("Pause and lock", status),
-    };
-    status.map_or_else(Vec::new, |status| {
-        holds(facts, &Pause::from(&status), status.locked, Some(true))
-    })
-}
-
-fn holds(facts: &Facts<'_>, pause: &Pause, locked: bool, may_operate: Option<bool>) -> Vec<Cause> {
+pub(super) fn causes(facts: &Facts<'_>) -> Vec<Cause> {
     let name = &facts.name;
-    let paused = pause.paused.then(|| {
-        Cause::new(Kind::Paused, format!("{name} is {}.", pause.described()))
-            .since(pause.paused_at.as_deref().and_then(utc))
+    let pause = facts.holds.pause.as_ref().map(|pause| {
+        Cause::new(Kind::Paused, format!("{name} is {}.", paused(pause)))
+            .since(pause.since.and_then(iso))
+            .detail(stranded(&stranded_by_pause(&facts.runs)))
             .remedy(
                 "Use unpause_pipeline, once the reason for the pause has passed.",
                 facts.operators(name),
             )
-            .you_may(may_operate)
+            .you_may(facts.may_operate)
             .repair("unpause_pipeline", json!({ "name": name }), "Unpause it")
     });
-    let locked = locked.then(|| lock(facts, may_operate));
-    paused.into_iter().chain(locked).collect()
+    let lock = facts.holds.locked.then(|| lock(facts));
+    [pause, lock, manual_trigger(facts)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
-fn lock(facts: &Facts<'_>, may_operate: Option<bool>) -> Cause {
+fn lock(facts: &Facts<'_>) -> Cause {
     let name = &facts.name;
     let locked = |summary, remedy: &str| {
         Cause::new(Kind::Locked, summary)
             .remedy(remedy, facts.operators(name))
-            .you_may(may_operate)
+            .you_may(facts.may_operate)
     };
-    let Some(holder) = run::lock_holder(&facts.runs) else {
-        facts.unchecked.note(format!(
-            "Which run holds the lock: it is none of the latest {}.",
-            facts.runs.len()
-        ));
+    let Some(Lock { run: holder, since }) = facts.lock.found() else {
         return locked(
-            format!("{name} is locked by an old run, so no other run can start."),
+            format!("{name} is locked by an unknown run, so no other run can start."),
             "Use unlock_pipeline.",
         )
         .repair(
@@ -97,13 +50,9 @@ fn lock(facts: &Facts<'_>, may_operate: Option<bool>) -> Cause {
             "Release the lock",
         );
     };
-    let (standing, counter) = (facts.standing(holder), holder.counter);
-    let stage = standing
-        .stage
-        .as_deref()
-        .and_then(|stage| run::find_stage(holder, stage));
-    let at = standing.stage.as_deref().unwrap_or_default();
-    let (why, remedy) = match standing.state {
+    let (counter, stage) = (holder.counter, holder.deciding_stage());
+    let at = stage.map_or("", |stage| &stage.name);
+    let (why, remedy) = match holder.state() {
         State::Failed => (
             format!("failed at {at}"),
             "Mend the failure and use rerun_jobs, so that the run finishes; or give the run up with unlock_pipeline.",
@@ -122,18 +71,15 @@ fn lock(facts: &Facts<'_>, may_operate: Option<bool>) -> Cause {
         ),
         _ => ("did not release it".to_owned(), "Use unlock_pipeline."),
     };
-    let place = stage.map_or_else(
-        || Locator::of_run(name, counter),
-        |stage| stage_locator(holder, stage),
-    );
+    let locator = stage.map_or_else(|| holder.locator(), |stage| holder.locator_of(stage));
     let cause = locked(
         format!("{name} is locked by run {counter}, which {why}; no other run can start."),
         remedy,
     )
-    .at(facts.cx, &place)
-    .since(run::locked_since(&facts.runs, holder));
+    .at(facts.cx, &locator)
+    .since(since.and_then(iso));
     let run = json!({ "name": name, "counter": counter });
-    match standing.state {
+    match holder.state() {
         state if state.is_active() => {
             cause.ask("wait_for_run", run, "Wait for the run that holds the lock.")
         }
@@ -152,24 +98,25 @@ fn manual_trigger(facts: &Facts<'_>) -> Option<Cause> {
     let name = &facts.name;
     let first = facts.latest().and_then(|run| run.stages.first());
     let configured = facts
-        .stage_config(|_| true)
-        .map(|first| *field!(first, gocd::StageConfig.approval.type) == "manual");
-    let Some(is_manual) = configured.or_else(|| facts.gates.is_manual(&first?.name)) else {
-        facts.unchecked.note("Whether it starts only when triggered: before a first run, only its config or template says so.");
+        .config
+        .as_ref()
+        .and_then(|config| config.stages.first());
+    let Some(gate) = configured.map(|it| it.gate).or(first.map(|it| it.gate)) else {
+        let why = "before a first run, only its config or template says so.";
+        facts
+            .reader
+            .gaps
+            .out_of_reach("Whether it starts only when triggered", why);
         return None;
     };
-    let by_timer = facts.runs.iter().find(|run| {
-        run.build_cause
-            .as_ref()
-            .is_some_and(|cause| cause.approver.as_deref() == Some("timer"))
-    });
+    let by_timer = (facts.runs.iter()).find(|run| run.trigger.by.as_deref() == Some("timer"));
     let timer = by_timer.map_or_else(String::new, |run| {
         format!(" A timer started run {}.", run.counter)
     });
     let summary = format!(
         "The first stage of {name} is manual: changes start no run, only a trigger or a timer does.{timer}"
     );
-    is_manual.then(|| {
+    (gate == Gate::Manual).then(|| {
         Cause::new(Kind::ManualTrigger, summary)
             .remedy(
                 "Use trigger_pipeline.",

@@ -1,6 +1,9 @@
 //! Causes that lie with agents: a job that none takes, or whose agent is lost.
 
-use forgeline_sdk::gocd::types::{Agent, JobInstance, JobState};
+use forgeline_delivery::{
+    in_parallel,
+    model::{Agent, Job, Locator, Needs, QueuedJob, Trouble},
+};
 use indexmap::IndexMap;
 use serde_json::json;
 
@@ -9,21 +12,26 @@ use super::{
     facts::Facts,
 };
 use crate::functions::{
-    health::{self, Trouble},
-    locator::Locator,
-    question::{counted, in_parallel, listed},
-    queue::{self, Needs, QueuedJob, Shortage},
-    run,
+    agent_fit::{Shortage, assess},
+    health,
+    question::{counted, listed},
+    run::iso,
 };
 
-const MOST_STAGES: usize = 10;
-const MOST_NEAR_MISSES: usize = 8;
+const MAX_STAGES: usize = 10;
+const MAX_NEAR_MISSES: usize = 8;
+/// The jobs of one attempt are scheduled within this of its start.
+const SCHEDULING_MILLIS: i64 = 2000;
+/// A plugin takes about this long to bring an agent up.
+const ELASTIC_START_MILLIS: i64 = 120_000;
 const AGENT_ADMIN: &str =
     "A GoCD administrator with rights over agents, or whoever runs the agent's machine.";
 
 struct Unfinished {
     locator: Locator,
-    job: JobInstance,
+    job: Job,
+    /// It was scheduled anew, well after its attempt began.
+    is_rescheduled: bool,
 }
 
 pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
@@ -33,65 +41,60 @@ pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
         .iter()
         .flat_map(|run| run.stages.iter().map(move |stage| (run, stage)));
     let active: Vec<_> = stages
-        .filter(|(_, stage)| run::is_active(stage))
-        .take(MOST_STAGES)
+        .filter(|(_, stage)| stage.is_active())
+        .take(MAX_STAGES)
         .collect();
     if active.is_empty() {
         return Vec::new();
     }
-    let cx = facts.cx;
-    let any_queued = (active.iter().flat_map(|(_, stage)| &stage.jobs))
-        .any(|job| job.state == Some(JobState::Scheduled));
-    let attempts = active.iter().map(|(run, stage)| {
-        run::stage_instance(cx, run, &stage.name, run::attempt(stage).unwrap_or(1))
-    });
-    let feed = async {
-        if any_queued {
-            queue::jobs(cx).await
-        } else {
-            Ok(Vec::new())
+    let reader = facts.reader;
+    let any_queued = active
+        .iter()
+        .flat_map(|(_, stage)| &stage.jobs)
+        .any(Job::is_queued);
+    let attempts = (active.iter())
+        .map(|(run, stage)| reader.attempt(run, &stage.name, stage.attempt.unwrap_or(1)));
+    let queue = async {
+        match any_queued {
+            true => reader.queue().await,
+            false => Ok(Default::default()),
         }
     };
-    let (attempts, agents, feed) = tokio::join!(in_parallel(attempts), queue::agents(cx), feed);
-    let agents = facts.unchecked.ok("The agents", agents);
-    let feed = facts.unchecked.ok("What the queued jobs need", feed);
+    let (attempts, agents, queue) = tokio::join!(in_parallel(attempts), reader.agents(), queue);
+    let agents = reader.gaps.ok("The agents", agents);
+    let queue = reader.gaps.ok("What the queued jobs need", queue);
+
     let mut unfinished = Vec::new();
     for ((run, stage), attempt) in active.into_iter().zip(attempts) {
-        let place = run::stage_locator(run, stage);
-        let jobs = match facts.unchecked.ok(
-            format_args!("Which agents have the jobs of {place}"),
-            attempt,
-        ) {
-            Some(attempt) => attempt.jobs,
-            None => (stage.jobs.iter())
-                .map(|job| JobInstance {
-                    name: job.name.clone(),
-                    state: job.state.clone(),
-                    scheduled_date: job.scheduled_date,
-                    ..JobInstance::default()
-                })
-                .collect(),
-        };
-        let jobs = jobs
-            .into_iter()
-            .filter(|job| job.state != Some(JobState::Completed));
-        unfinished.extend(jobs.map(|job| Unfinished {
-            locator: place.clone().job(&job.name),
-            job,
+        let locator = run.locator_of(stage);
+        let attempt = reader
+            .gaps
+            .ok(format!("Which agents have the jobs of {locator}"), attempt);
+        let began = attempt.as_ref().and_then(|it| it.started_at);
+        let jobs = attempt
+            .as_ref()
+            .map_or(&stage.jobs, |attempt| &attempt.jobs);
+        unfinished.extend(jobs.iter().filter(|job| !job.has_ended()).map(|job| {
+            Unfinished {
+                locator: locator.clone().job(&job.name),
+                is_rescheduled: (job.scheduled_at.zip(began))
+                    .is_some_and(|(own, began)| own - began > SCHEDULING_MILLIS),
+                job: job.clone(),
+            }
         }));
     }
     let mut queued: IndexMap<Option<Needs>, Vec<&Unfinished>> = IndexMap::new();
     let mut causes = Vec::new();
     for one in &unfinished {
-        match (&one.job.state, &feed) {
-            (Some(JobState::Scheduled), None) => queued.entry(None).or_default().push(one),
-            // One that is not in the feed has just been taken.
-            (Some(JobState::Scheduled), Some(feed)) => {
-                if let Some(needs) = needs_of(facts, feed, one) {
-                    queued.entry(Some(needs)).or_default().push(one);
+        match (one.job.is_queued(), &queue) {
+            (true, None) => queued.entry(None).or_default().push(one),
+            // One that is not in the queue has just been taken.
+            (true, Some(queue)) => {
+                if let Some(needs) = needs_of(queue, one) {
+                    queued.entry(needs).or_default().push(one);
                 }
             }
-            _ => {
+            (false, _) => {
                 let lost = agents
                     .as_ref()
                     .and_then(|agents| agent_lost(facts, one, agents));
@@ -103,20 +106,50 @@ pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
         no_agent(facts, jobs, needs.as_ref().zip(agents.as_deref()))
     };
     causes.extend(queued.iter().filter_map(no_agent));
+    let rescheduled = unfinished
+        .iter()
+        .filter(|one| one.is_rescheduled)
+        .take(MAX_STAGES);
+    causes.extend(
+        in_parallel(rescheduled.map(|one| restarted(facts, one)))
+            .await
+            .into_iter()
+            .flatten(),
+    );
     causes
 }
 
-fn needs_of(facts: &Facts<'_>, feed: &[QueuedJob], one: &Unfinished) -> Option<Needs> {
-    let place = one.locator.to_string();
-    let queued = feed
+/// The outer `None` is for a job that is not in the queue.
+fn needs_of(queue: &[QueuedJob], one: &Unfinished) -> Option<Option<Needs>> {
+    let locator = one.locator.to_string();
+    let queued = queue
         .iter()
-        .find(|queued| queued.locator.to_string().eq_ignore_ascii_case(&place))?;
-    Some(Needs {
-        elastic: facts
-            .outline(&facts.name)
-            .is_some_and(|outline| queue::is_elastic(outline, &one.locator)),
-        agent_uuid: one.job.agent_uuid.clone(),
-        ..queued.needs.clone()
+        .find(|it| it.locator.to_string().eq_ignore_ascii_case(&locator))?;
+    let agent_uuid = one.job.agent_uuid.clone();
+    Some(queued.needs.clone().map(|needs| Needs {
+        agent_uuid,
+        ..needs
+    }))
+}
+
+async fn restarted(facts: &Facts<'_>, one: &Unfinished) -> Option<Cause> {
+    let (locator, hosts) = (&one.locator, facts.reader.starts_of(&one.locator).await);
+    let hosts = facts
+        .reader
+        .gaps
+        .ok(format!("How often {locator} has started"), hosts)?;
+    let lost = hosts
+        .len()
+        .saturating_sub(usize::from(!one.job.is_queued()));
+    let summary = format!(
+        "{locator} has started {}, on {}: GoCD starts a job anew when its agent dies.",
+        counted(hosts.len(), "time"),
+        listed(&hosts, 6)
+    );
+    let remedy = "Find why the agents die, as when the job uses up their memory. cancel_stage ends the loop.";
+    (lost > 0).then(|| {
+        let cause = Cause::new(Kind::JobRestarted, summary).at(facts.cx, locator);
+        cause.remedy(remedy, AGENT_ADMIN)
     })
 }
 
@@ -138,7 +171,7 @@ fn no_agent(
     let cause = |summary| {
         Cause::new(Kind::NoAgent, summary)
             .at(facts.cx, &first.locator)
-            .since(first.job.scheduled_date.and_then(run::iso))
+            .since(first.job.scheduled_at.and_then(iso))
     };
     let Some((needs, agents)) = known else {
         return Some(
@@ -148,7 +181,17 @@ fn no_agent(
             ),
         );
     };
-    let mut found = queue::assess(needs, agents);
+    let waited = first
+        .job
+        .scheduled_at
+        .map(|since| chrono::Utc::now().timestamp_millis() - since);
+    if needs.elastic == Some(true)
+        && waited.is_some_and(|it| (0..ELASTIC_START_MILLIS).contains(&it))
+        && no_elastic_agent(facts, &first.locator).is_none()
+    {
+        return None;
+    }
+    let mut found = assess(needs, agents);
     let group_admin = format!(
         "{AGENT_ADMIN} An admin of {} can change the job.",
         facts.group_of(&facts.name)
@@ -170,6 +213,14 @@ fn no_agent(
             "Restart an agent that is lost, or enable one that is disabled or pending (update_agent).",
             AGENT_ADMIN,
         ),
+        Shortage::Unknown => (
+            "Ask an admin whether its template gives it an elastic profile, before adding any agent.",
+            group_admin.as_str(),
+        ),
+        Shortage::Environment if needs.environment.is_none() => (
+            "Add the pipeline to the environment that those agents serve. An agent in an environment serves only that environment.",
+            "A GoCD administrator with rights over that environment.",
+        ),
         Shortage::Environment => (
             "Put a suitable agent where the pipeline is (update_agent). An agent in an environment serves only that environment.",
             AGENT_ADMIN,
@@ -186,7 +237,7 @@ fn no_agent(
     let mut detail = format!(
         "It needs {}, {}.",
         match needs.resources.is_empty() {
-            _ if needs.elastic => "an elastic agent".to_owned(),
+            _ if needs.elastic == Some(true) => "an elastic agent".to_owned(),
             true => "no resources".to_owned(),
             false => format!("the resources [{}]", needs.resources.join(", ")),
         },
@@ -207,12 +258,12 @@ fn no_agent(
             )
         );
     }
-    if found.near_misses.len() > MOST_NEAR_MISSES {
+    if found.near_misses.len() > MAX_NEAR_MISSES {
         detail += &format!(
-            " The nearest {MOST_NEAR_MISSES} of {} near misses are shown.",
+            " The nearest {MAX_NEAR_MISSES} of {} near misses are shown.",
             found.near_misses.len()
         );
-        found.near_misses.truncate(MOST_NEAR_MISSES);
+        found.near_misses.truncate(MAX_NEAR_MISSES);
     }
     let mut cause = cause(format!("{subject}: {}.", found.reason))
         .detail(Some(detail))
@@ -244,14 +295,15 @@ fn agent_lost(facts: &Facts<'_>, one: &Unfinished, agents: &[Agent]) -> Option<C
     let uuid = one.job.agent_uuid.as_ref()?;
     let agent = agents.iter().find(|agent| agent.uuid == *uuid);
     let what = match agent {
-        Some(agent) if queue::is_lost(agent) => format!("its agent, {}, is lost", agent.hostname),
+        Some(agent) if agent.is_lost() => format!("its agent, {}, is lost", agent.hostname),
         Some(_) => return None,
         // A role's policy can hide an agent, so its absence proves nothing.
         None => {
-            facts.unchecked.note(format!(
-                "The agent of {}: it is gone, or you cannot see it.",
-                one.locator
-            ));
+            let subject = format!("The agent of {}", one.locator);
+            facts
+                .reader
+                .gaps
+                .note(subject, "it is gone, or you cannot see it.");
             return None;
         }
     };
@@ -275,8 +327,8 @@ fn agent_lost(facts: &Facts<'_>, one: &Unfinished, agents: &[Agent]) -> Option<C
 fn hung(facts: &Facts<'_>, one: &Unfinished) -> Option<Cause> {
     let link = format!("/{}'", one.locator);
     let message = facts.health.iter().find(|message| {
-        let detail = message.detail.as_deref().unwrap_or_default();
-        health::trouble(message, &facts.name) == Some(Trouble::HungJob)
+        let detail = &message.detail;
+        message.trouble(&facts.name) == Some(Trouble::HungJob)
             && detail.contains(&link)
             && detail.contains("console activity")
     })?;

@@ -2,15 +2,21 @@
 
 mod cause;
 mod facts;
-mod fan_in;
+
 mod holds;
 mod jobs;
-mod link;
+
 mod server;
 mod sources;
 mod stages;
+mod untaken;
 mod upstream;
 
+use forgeline_delivery::{
+    graph::Inputs,
+    in_parallel,
+    model::{Locator, State},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -20,17 +26,14 @@ use self::{
     facts::Facts,
 };
 use super::{
-    change::Reads,
-    health::MAINTENANCE_UNSEEN,
-    locator::Locator,
     named::{Named, after},
-    question::{Next, counted, json_chars, listed, offered},
-    run::{self, StageBrief, Standing, State},
+    question::{Next, conclude, counted, json_chars, listed, offered},
+    run::{RunState, StageBrief, iso},
 };
 use crate::{context::Context, expanded::arguments::ExplainBlocked, failure::Result};
 
-const MOST_IN_VERDICT: usize = 3;
-const MOST_NEXT: usize = 5;
+const MAX_IN_VERDICT: usize = 3;
+const MAX_NEXT: usize = 5;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Blocked {
@@ -51,49 +54,54 @@ pub(crate) struct Blocked {
 struct RunSummary {
     counter: i64,
     #[serde(flatten)]
-    standing: Standing,
+    state: RunState,
     scheduled_at: Option<String>,
     stages: Vec<StageBrief>,
 }
 
 pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<Blocked> {
-    let reads = Reads::new(cx);
-    let Named { place, preface, .. } = Named::read(&reads, &given.name, given.counter).await?;
-    let facts = Facts::read(cx, &place).await?;
-    let (of_server, of_runs, of_jobs, upstream, sources) = tokio::join!(
+    let reader = cx.reader();
+    let named = Named::read(reader, &given.name, given.counter, None).await?;
+    let facts = Facts::read(cx, &named.locator).await?;
+    // What feeds new runs cannot hold up one that exists and is not the latest.
+    let is_latest = facts.subject().map(|run| run.counter) == facts.latest().map(|run| run.counter);
+    let of_upstream = async {
+        match is_latest {
+            true => upstream::causes(&facts).await,
+            false => Vec::new(),
+        }
+    };
+    let (of_server, of_runs, of_jobs, of_upstream, sources) = tokio::join!(
         server::causes(&facts),
-        stages::causes(&facts),
-        jobs::causes(&facts),
-        upstream::Upstream::read(&facts),
-        sources::Sources::read(&facts, &reads)
+        Box::pin(stages::causes(&facts)),
+        Box::pin(jobs::causes(&facts)),
+        Box::pin(of_upstream),
+        Box::pin(sources::Sources::read(&facts))
     );
     let mut causes: Vec<Cause> = [of_server, of_runs, of_jobs]
         .into_iter()
         .flatten()
         .collect();
-    causes.extend(sources.causes(&facts));
+    causes.extend(sources.causes(&facts).await);
     let mut notes = Vec::new();
-    // What feeds new runs cannot hold up one that exists and is not the latest.
-    if facts.subject().map(|run| run.counter) == facts.latest().map(|run| run.counter) {
-        causes.extend(upstream.causes(&facts));
-        let mut waiting = upstream.untaken(&facts);
-        waiting.extend(sources.untaken(&facts));
-        if causes.iter().any(|cause| cause.kind.stops_new_runs()) {
-            notes.extend(
-                waiting
-                    .iter()
-                    .map(|change| format!("No run has taken {} yet.", change.what)),
-            );
-        } else {
-            causes.extend(sources::why_untaken(&facts, &reads, &upstream, waiting).await);
+    if is_latest {
+        let graph = facts.graph.clone().unwrap_or_default();
+        let inputs = Inputs::read(reader, &graph, &facts.name).await?;
+        let waiting = inputs.untaken(&sources.materials);
+        if !causes.iter().any(|cause| cause.stops_new_runs) {
+            causes.extend(Box::pin(untaken::causes(&facts, &inputs, waiting)).await);
+        } else if !waiting.is_empty() {
+            notes.push(format!(
+                "No run has taken {} yet.",
+                untaken::described(&waiting)
+            ));
         }
+        causes.extend(of_upstream);
     } else {
         notes.push("This is not the latest run. Ask about the pipeline alone to see what holds up later ones.".to_owned());
         causes.retain(|cause| !cause.kind.spares_old_runs());
     }
-    let is_active = facts
-        .subject()
-        .is_some_and(|run| facts.standing(run).state.is_active());
+    let is_active = facts.subject().is_some_and(|run| run.state().is_active());
     if is_active
         || !causes
             .iter()
@@ -102,9 +110,9 @@ pub(crate) async fn explain(cx: &Context<'_>, given: ExplainBlocked) -> Result<B
         let minor = causes.extract_if(.., |cause| cause.kind.is_minor());
         notes.extend(minor.map(|cause| cause.summary));
     }
-    facts.unchecked.take_in(reads.unchecked);
+    in_parallel(causes.iter_mut().map(|cause| cause.apply_policy(cx))).await;
     causes.sort_by_key(|cause| cause.kind);
-    Ok(answer(facts, preface.as_deref(), causes, notes))
+    Ok(answer(facts, named.preface.as_deref(), causes, notes))
 }
 
 fn answer(
@@ -116,13 +124,13 @@ fn answer(
     let cx = facts.cx;
     let run = facts.subject().map(|run| RunSummary {
         counter: run.counter,
-        standing: facts.standing(run),
-        scheduled_at: run.scheduled_date.and_then(run::iso),
+        state: RunState::of(run),
+        scheduled_at: run.scheduled_at.and_then(iso),
         stages: run.stages.iter().map(StageBrief::of).collect(),
     });
     let of_run = run.iter().filter_map(|run| {
         let arguments = json!({ "name": facts.name, "counter": run.counter });
-        match run.standing.state {
+        match run.state.state {
             state if state.is_red() => Some(Next::new(
                 "diagnose_pipeline",
                 arguments,
@@ -136,29 +144,29 @@ fn answer(
         .iter_mut()
         .flat_map(|cause| std::mem::take(&mut cause.next));
     let mut next = offered(cx, of_causes.chain(of_run));
-    next.truncate(MOST_NEXT);
-    let is_active = run
-        .as_ref()
-        .is_some_and(|run| run.standing.state.is_active());
-    let place = Locator::of_pipeline(&facts.name);
+    next.truncate(MAX_NEXT);
+    let is_active = run.as_ref().is_some_and(|run| run.state.state.is_active());
+    let locator = Locator::of_pipeline(&facts.name);
+    let mut verdict = after(preface, verdict(&facts, run.as_ref(), &causes));
+    let unchecked = conclude(facts.reader, &mut verdict);
     let mut answer = Blocked {
-        verdict: after(preface, verdict(&facts, run.as_ref(), &causes)),
-        url: place.url(cx),
+        verdict,
+        url: locator.url(cx),
         pipeline: facts.name,
         run,
         causes,
         notes,
-        unchecked: facts.unchecked.into_list(),
+        unchecked,
         next,
     };
-    if answer
-        .unchecked
-        .iter()
-        .any(|note| note != MAINTENANCE_UNSEEN)
-    {
-        answer.verdict += " See `unchecked` for what could not be ruled out.";
-    } else if !answer.unchecked.is_empty() && answer.causes.is_empty() && !is_active {
-        answer.verdict += " Only an admin can rule out maintenance mode.";
+    if answer.causes.is_empty() && !is_active && !answer.verdict.contains("`unchecked`") {
+        answer.verdict += match &answer.unchecked[..] {
+            [] => "",
+            [only] if only.starts_with("Maintenance") => {
+                " Only an admin can rule out maintenance mode."
+            }
+            _ => " See `unchecked` for what could not be ruled out.",
+        };
     }
     answer.fit(cx.budget());
     answer
@@ -167,23 +175,21 @@ fn answer(
 fn verdict(facts: &Facts<'_>, run: Option<&RunSummary>, causes: &[Cause]) -> String {
     let name = &facts.name;
     let mut sentences: Vec<String> = Vec::new();
-    let Some(RunSummary {
-        counter, standing, ..
-    }) = run
-    else {
+    let Some(RunSummary { counter, state, .. }) = run else {
         sentences.push(format!("{name} has never run."));
         if causes.is_empty() {
             sentences.push("Nothing was found that blocks it.".to_owned());
         }
         return with_causes(sentences, causes);
     };
-    let is_stuck =
-        |cause: &Cause| matches!(cause.kind, Kind::AgentLost | Kind::HungJob | Kind::NoAgent);
-    if standing.state.is_active() && !causes.iter().any(is_stuck) {
-        sentences.push(format!(
-            "{name}/{counter} is under way. {}.",
-            standing.summary
-        ));
+    let is_stuck = |cause: &Cause| {
+        matches!(
+            cause.kind,
+            Kind::AgentLost | Kind::JobRestarted | Kind::HungJob | Kind::NoAgent
+        )
+    };
+    if state.state.is_active() && !causes.iter().any(is_stuck) {
+        sentences.push(format!("{name}/{counter} is under way. {}.", state.summary));
         if causes.is_empty() {
             sentences.push("Nothing was found that blocks it.".to_owned());
         }
@@ -194,7 +200,7 @@ fn verdict(facts: &Facts<'_>, run: Option<&RunSummary>, causes: &[Cause]) -> Str
         };
         sentences.push(format!(
             "Nothing was found that blocks {subject}. Run {counter}: {}.",
-            standing.summary
+            state.summary
         ));
     } else if causes.iter().all(|cause| cause.kind == Kind::FailedStage) {
         sentences.push(format!(
@@ -205,7 +211,7 @@ fn verdict(facts: &Facts<'_>, run: Option<&RunSummary>, causes: &[Cause]) -> Str
 }
 
 fn with_causes(mut sentences: Vec<String>, causes: &[Cause]) -> String {
-    let (first, rest) = causes.split_at(causes.len().min(MOST_IN_VERDICT));
+    let (first, rest) = causes.split_at(causes.len().min(MAX_IN_VERDICT));
     sentences.extend(first.iter().map(|cause| cause.summary.clone()));
     if !rest.is_empty() {
         sentences.push(format!(

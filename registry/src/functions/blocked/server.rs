@@ -1,21 +1,21 @@
 //! Causes that lie in the server: maintenance mode, and what its health messages say.
 
-use forgeline_sdk::gocd::types::HealthMessage;
+use forgeline_delivery::model::{Material, Remote, ServerMessage, Trouble};
 
 use super::{
     cause::{ADMIN, Cause, Kind},
-    facts::{Facts, materials},
+    facts::Facts,
 };
-use crate::functions::health::{self, Trouble};
+use crate::functions::{health, run::iso};
 
 pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
     let may_be_admin = facts
         .shown()
         .is_none_or(|shown| shown.can_administer != Some(false));
-    let maintenance = health::maintenance(facts.cx, may_be_admin, &facts.unchecked).await;
-    let maintenance = maintenance.map(|on| {
-        Cause::new(Kind::Maintenance, on.summary)
-            .since(on.since)
+    let maintenance = facts.reader.maintenance(may_be_admin).await;
+    let maintenance = maintenance.found().map(|on| {
+        Cause::new(Kind::Maintenance, health::in_maintenance(on))
+            .since(on.since.and_then(iso))
             .remedy(
                 "End maintenance mode, under Admin > Server Maintenance Mode.",
                 ADMIN,
@@ -25,24 +25,25 @@ pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
     let of_messages = facts.health.iter().filter_map(|message| {
         let cause = config_repo(facts, message).or_else(|| of_message(facts, message))?;
         Some(Cause {
-            reported_at: health::reported_at(message),
+            reported_at: message.reported_at.and_then(iso),
             ..cause.detail(Some(health::sentence(message)))
         })
     });
     maintenance.into_iter().chain(of_messages).collect()
 }
 
-fn of_message(facts: &Facts<'_>, message: &HealthMessage) -> Option<Cause> {
+fn of_message(facts: &Facts<'_>, message: &ServerMessage) -> Option<Cause> {
     let name = &facts.name;
     let admins = format!("An admin of {}", facts.group_of(name));
-    let trouble = health::trouble(message, name).or_else(|| {
+    let trouble = message.trouble(name).or_else(|| {
         let is_hung = message.message.starts_with("Material update for ");
-        let mut urls = material_urls(facts).into_iter();
-        (is_hung && urls.any(|url| health::names_url(message, url))).then_some(Trouble::Material)
+        let names_own = message
+            .headline()
+            .split([' ', ','])
+            .any(|url| builds(facts, url));
+        (is_hung && names_own).then_some(Trouble::Material)
     })?;
-    let has_material_error = || {
-        (facts.health.iter()).any(|other| health::trouble(other, name) == Some(Trouble::Material))
-    };
+
     Some(match trouble {
         Trouble::Material => Cause::new(
             Kind::MaterialError,
@@ -53,7 +54,7 @@ fn of_message(facts: &Facts<'_>, message: &HealthMessage) -> Option<Cause> {
             format!("{admins}, or the repository's owner."),
         ),
         // It would only repeat the material's own error.
-        Trouble::Trigger if has_material_error() => return None,
+        Trouble::Trigger if facts.has_trouble(name, Trouble::Material) => return None,
         Trouble::Trigger | Trouble::Stage => Cause::new( if trouble == Trouble::Stage { Kind::SchedulingError } else { Kind::TriggerFailed },
             format!("The last attempt to schedule {name} failed: {}.", health::gist(message)),
         )
@@ -65,6 +66,11 @@ fn of_message(facts: &Facts<'_>, message: &HealthMessage) -> Option<Cause> {
             "Get every upstream pipeline to pass on one revision of what they share. A trigger by hand skips this check, and may mix revisions.",
             "The operators of the upstream pipelines.",
         ),
+        Trouble::Timer => Cause::new(
+            Kind::TimerError,
+            format!("GoCD could not register the timer of {name}, so it never fires."),
+        )
+        .remedy("Correct the timer's spec, which needs a time that is yet to come.", format!("{admins}.")),
         // It is told with the job, which its text does not locate.
         Trouble::HungJob => return None,
         Trouble::DiskFull => Cause::new(Kind::DiskFull, "The GoCD server is out of disk space, and schedules nothing.".to_owned())
@@ -72,15 +78,15 @@ fn of_message(facts: &Facts<'_>, message: &HealthMessage) -> Option<Cause> {
     })
 }
 
-fn config_repo(facts: &Facts<'_>, message: &HealthMessage) -> Option<Cause> {
+fn config_repo(facts: &Facts<'_>, message: &ServerMessage) -> Option<Cause> {
     let (name, shown) = (&facts.name, facts.shown()?);
-    let url = shown.config_repo_material_url.as_deref()?;
-    let is_unreadable = message.message.starts_with("Modification check failed")
-        && health::trouble(message, name).is_none();
-    if !((health::is_config_error(message) || is_unreadable) && health::names_url(message, url)) {
+    let url = shown.config_repo_url.as_deref()?;
+    let is_unreadable = message.is_unreadable_config();
+    if !((message.is_config_error() || is_unreadable) && message.names_url(url)) {
         return None;
     }
-    let effect = match material_urls(facts).contains(&url) {
+    let stops_new_runs = builds(facts, url);
+    let effect = match stops_new_runs {
         true => {
             "It keeps its last good config, and as it also builds that repository, new commits start no run."
         }
@@ -100,18 +106,19 @@ fn config_repo(facts: &Facts<'_>, message: &HealthMessage) -> Option<Cause> {
         true => "Bring the repository or its credentials back.",
         false => "Push a commit that mends the file, or revert the one that broke it.",
     };
-    Some(
-        Cause::new(Kind::ConfigRepoError, summary)
-            .remedy(remedy, format!("Anyone who can push to {url}.")),
-    )
+    let cause = Cause::new(Kind::ConfigRepoError, summary);
+    let cause = cause.remedy(remedy, format!("Anyone who can push to {url}."));
+    Some(Cause {
+        stops_new_runs,
+        ..cause
+    })
 }
 
-/// The addresses of the latest run's repositories.
-fn material_urls<'a>(facts: &'a Facts<'_>) -> Vec<&'a str> {
-    let used = facts.latest().into_iter().flat_map(materials);
-    let described =
-        used.filter_map(|used| used.material.description.as_deref()?.strip_prefix("URL: "));
-    described
-        .filter_map(|rest| rest.split(", ").next())
-        .collect()
+/// Whether the latest run checked that address out.
+fn builds(facts: &Facts<'_>, url: &str) -> bool {
+    let (url, latest) = (Remote::parse(url), facts.latest().into_iter());
+    let mut used = latest.flat_map(|run| &run.revisions);
+    used.any(
+        |it| matches!(&it.material, Material::Git { remote, .. } if Some(remote) == url.as_ref()),
+    )
 }

@@ -1,6 +1,9 @@
 //! Causes that halt a run between its stages: a gate, a failure, a stage that GoCD did not start.
 
-use forgeline_sdk::gocd::types::{PipelineInstance, PipelineInstanceStage};
+use forgeline_delivery::{
+    model::{Run, Stage, State, Trouble},
+    timeline::{busy_with, overtaken_by, waiting_at_gates},
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -9,17 +12,14 @@ use super::{
     holds,
 };
 use crate::functions::{
-    health::{self, Trouble},
-    locator::Locator,
     question::listed,
-    run::{self, State, stage_locator},
+    run::{iso, status_phrase},
 };
 
 /// These causes, after the holds on the whole pipeline.
 pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
-    let (mut causes, gate) = tokio::join!(holds::causes(facts), gate(facts));
-    let is_paused = causes.iter().any(|cause| cause.kind == Kind::Paused);
-    causes.extend(gate.into_iter().chain(unstarted_stage(facts, is_paused)));
+    let mut causes = holds::causes(facts);
+    causes.extend(gate(facts).await.into_iter().chain(unstarted_stage(facts)));
     // A lock's cause already speaks of the failure behind it.
     let is_new = |failed: &Cause| causes.iter().all(|cause| cause.locator != failed.locator);
     let failed = failed_stage(facts).filter(is_new);
@@ -28,14 +28,14 @@ pub(super) async fn causes(facts: &Facts<'_>) -> Vec<Cause> {
 }
 
 async fn gate(facts: &Facts<'_>) -> Option<Cause> {
-    let waiting = run::waiting_at_gates(&facts.runs, &facts.gates);
+    let waiting = waiting_at_gates(&facts.runs);
     let (run, gate) = match facts.asked {
         None => *waiting.first()?,
         Some(_) => {
             let run = facts
                 .subject()
-                .filter(|run| facts.standing(run).needs_approval == Some(true))?;
-            (run, run::next_stage(run, &facts.gates)?)
+                .filter(|run| run.needs_approval() == Some(true))?;
+            (run, run.next_stage()?)
         }
     };
     let (name, counter, stage) = (&facts.name, run.counter, &gate.name);
@@ -46,15 +46,18 @@ async fn gate(facts: &Facts<'_>) -> Option<Cause> {
         Kind::ManualGate,
         format!("{name}/{counter} is waiting for approval of {stage}."),
     )
-    .at(facts.cx, &Locator::of_run(name, counter))
-    .since(halted_since(facts, run).await)
-    .you_may(gate.operate_permission);
-    let is_locked = facts.shown().is_some_and(|shown| shown.locked);
-    let holder = run::lock_holder(&facts.runs).filter(|it| is_locked && it.counter != counter);
+    .at(facts.cx, &run.locator())
+    .since(facts.timeline.waiting_since(run).await.and_then(iso))
+    .you_may(gate.may_operate);
+    let holder = facts
+        .lock
+        .found()
+        .map(|lock| &lock.run)
+        .filter(|it| it.counter != counter);
     let after_lock = holder.map_or_else(String::new, |holder| {
         format!(", once run {} has released the lock", holder.counter)
     });
-    Some(match run::overtaken_by(&facts.runs, run, stage) {
+    Some(match overtaken_by(&facts.runs, run, stage) {
         Some(newer) => Cause {
             summary: format!(
                 "{} The newer run {} has already started that stage.",
@@ -81,45 +84,28 @@ async fn gate(facts: &Facts<'_>) -> Option<Cause> {
     })
 }
 
-/// When the last stage that ran ended.
-async fn halted_since(facts: &Facts<'_>, run: &PipelineInstance) -> Option<String> {
-    let last = run.stages.iter().rfind(|stage| stage.scheduled)?;
-    let read = run::stage_instance(facts.cx, run, &last.name, run::attempt(last)?).await;
-    run::iso(
-        facts
-            .unchecked
-            .ok("Since when it has waited", read)?
-            .last_transitioned_time?,
-    )
-}
-
 /// GoCD starts an automatic stage only at the moment when the one before passes, or when the same
 /// stage of an older run ends. A pause at that moment leaves it unstarted for good.
-fn unstarted_stage(facts: &Facts<'_>, is_paused: bool) -> Option<Cause> {
-    let run = facts.subject()?;
-    let needs_approval = facts.standing(run).needs_approval;
-    let next = run::next_stage(run, &facts.gates).filter(|_| needs_approval != Some(true))?;
-    let (place, stage) = (Locator::of_run(&run.name, run.counter), &next.name);
+fn unstarted_stage(facts: &Facts<'_>) -> Option<Cause> {
+    let (run, is_paused) = (facts.subject()?, facts.holds.pause.is_some());
+    let needs_approval = run.needs_approval();
+    let next = run.next_stage().filter(|_| needs_approval != Some(true))?;
+    let (locator, stage) = (run.locator(), &next.name);
     let cause = |why: String| {
         Cause::new(
             Kind::StageNotStarted,
-            format!("{place} has not started {stage}: {why}."),
+            format!("{locator} has not started {stage}: {why}."),
         )
-        .at(facts.cx, &place)
+        .at(facts.cx, &locator)
     };
-    if let Some(newer) = run::overtaken_by(&facts.runs, run, stage) {
+    if let Some(newer) = overtaken_by(&facts.runs, run, stage) {
         let why = format!(
             "run {} overtook it there, and GoCD skips the runs between",
             newer.counter
         );
         return Some(cause(why).remedy("None: the newer run carries its changes.", NOBODY));
     }
-    let busy = facts.runs.iter().find_map(|other| {
-        Some(stage_locator(
-            other,
-            run::find_stage(other, stage).filter(|own| run::is_active(own))?,
-        ))
-    });
+    let busy = busy_with(&facts.runs, stage).map(|(other, own)| other.locator_of(own));
     if let Some(busy) = busy.filter(|_| !is_paused) {
         let why = format!("{busy} has not finished, and a stage goes in one run at a time");
         let wait = json!({ "name": run.name, "counter": busy.counter });
@@ -129,8 +115,8 @@ fn unstarted_stage(facts: &Facts<'_>, is_paused: bool) -> Option<Cause> {
                 .ask("wait_for_run", wait, "Wait for the run ahead of it."),
         );
     }
-    let has_failed_to_start = |message| {
-        health::trouble(message, &facts.name) == Some(Trouble::Stage)
+    let has_failed_to_start = |message: &forgeline_delivery::model::ServerMessage| {
+        message.trouble(&facts.name) == Some(Trouble::Stage)
             && message.message.contains(&format!("[{stage}]"))
     };
     let why = match needs_approval {
@@ -138,7 +124,7 @@ fn unstarted_stage(facts: &Facts<'_>, is_paused: bool) -> Option<Cause> {
         None => "it may need approval, which could not be checked",
         _ if is_paused => "the pipeline is paused, and unpausing it will not start the stage",
         _ => {
-            "it is automatic, but GoCD let the moment pass, as it does during a pause, for a stage added later, or when a job for all agents finds none"
+            "it is automatic, but GoCD will not start it now. It did not start while the pipeline was paused, or it was added later, or a job for all agents found none"
         }
     };
     Some(
@@ -150,42 +136,38 @@ fn unstarted_stage(facts: &Facts<'_>, is_paused: bool) -> Option<Cause> {
                 ),
                 facts.approvers(next),
             )
-            .you_may(next.operate_permission)
+            .you_may(next.may_operate)
             .repair("run_stage", stage_arguments(run, next), "Start the stage"),
     )
 }
 
 fn failed_stage(facts: &Facts<'_>) -> Option<Cause> {
-    let run = facts.subject()?;
-    let standing = Some(facts.standing(run))
-        .filter(|standing| matches!(standing.state, State::Failed | State::Cancelled))?;
-    let stage = run::find_stage(run, standing.stage.as_deref()?)?;
+    let run =
+        (facts.subject()).filter(|run| matches!(run.state(), State::Failed | State::Cancelled))?;
+    let stage = run.deciding_stage()?;
     let later = run.stages.iter().skip_while(|one| one.name != stage.name);
     let held: Vec<&String> = later
-        .filter(|one| !one.scheduled)
+        .filter(|one| !one.has_run())
         .map(|one| &one.name)
         .collect();
-    let (place, whole) = (
-        stage_locator(run, stage),
-        Locator::of_run(&run.name, run.counter),
-    );
+    let (locator, whole) = (run.locator_of(stage), run.locator());
     let summary = format!(
         "{whole} {} at {}, so {} did not run.",
-        run::fate(stage),
+        status_phrase(&stage.status),
         stage.name,
         listed(&held, 5)
     );
     let mut rerun = stage_arguments(run, stage);
-    rerun["stage_counter"] = json!(place.attempt);
+    rerun["stage_counter"] = json!(locator.attempt);
     let mut cause = Cause::new(Kind::FailedStage, summary)
-        .at(facts.cx, &place)
-        .since(run::scheduled_millis(stage).and_then(run::iso))
+        .at(facts.cx, &locator)
+        .since(stage.started_at.and_then(iso))
         .remedy(
             "Push a fix, which makes a new run; or, if the code is not at fault, use rerun_jobs.",
             facts.approvers(stage),
         )
-        .you_may(stage.operate_permission);
-    if standing.state == State::Failed {
+        .you_may(stage.may_operate);
+    if run.state() == State::Failed {
         cause = cause.ask(
             "diagnose_pipeline",
             json!({ "name": run.name, "counter": run.counter }),
@@ -195,6 +177,6 @@ fn failed_stage(facts: &Facts<'_>) -> Option<Cause> {
     (!held.is_empty()).then(|| cause.repair("rerun_jobs", rerun, "Rerun its failed jobs"))
 }
 
-fn stage_arguments(run: &PipelineInstance, stage: &PipelineInstanceStage) -> Value {
+fn stage_arguments(run: &Run, stage: &Stage) -> Value {
     json!({ "pipeline": run.name, "pipeline_counter": run.counter, "stage": stage.name })
 }

@@ -19,7 +19,7 @@ pub(crate) use self::{
     levels::{Secret, secrets_of_pipeline},
     patch::patch,
 };
-use super::run::Dashboard;
+
 use crate::{
     answer::{secrets, size_of},
     call::diff,
@@ -208,8 +208,13 @@ async fn config_repository(cx: &Context<'_>, id: &str) -> Option<String> {
 
 /// The address alone, which any viewer may see.
 async fn config_repository_on_dashboard(cx: &Context<'_>, name: &str) -> Option<String> {
-    let pipeline = Dashboard::pipeline(cx, name).await.ok()??;
-    pipeline.config_repo_material_url
+    cx.reader()
+        .dashboard()
+        .await
+        .ok()?
+        .find(name)?
+        .config_repo_url
+        .clone()
 }
 
 async fn write(cx: &Context<'_>, name: &str, current: Config, edited: Value) -> Result<Updated> {

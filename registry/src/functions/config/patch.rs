@@ -39,11 +39,15 @@ pub(crate) async fn patch(cx: &Context<'_>, given: PatchPipelineConfig) -> Resul
     let levels = Levels::new(cx);
     let allowed = given.allow.unwrap_or_default();
     variables::check_against_template(cx, &levels, &edited, &variables, &allowed).await?;
-    for variable in variables {
-        variables::set_variable(cx, &mut edited, variable)?;
-    }
     for parameter in parameters {
         variables::set_parameter(cx, &mut edited, parameter)?;
+    }
+    let values = variables
+        .iter()
+        .filter_map(|it| Some((it.name.clone(), it.value.clone()?)));
+    let values: Vec<_> = values.collect();
+    for variable in variables {
+        variables::set_variable(cx, &mut edited, variable)?;
     }
     if edited == current.config {
         cx.warn("The config already is as asked, so nothing was written.");
@@ -56,6 +60,7 @@ pub(crate) async fn patch(cx: &Context<'_>, given: PatchPipelineConfig) -> Resul
     restore_secrets(cx, &mut edited, &current.config)?;
     let kept = edit_paths(&current.config, Vec::new(), removals)?;
     secrecy::settle(cx, &levels, Some(&kept), &mut edited).await?;
+    variables::unescape_secure(&mut edited, &values);
     write(cx, &given.name, current, edited).await
 }
 

@@ -1,14 +1,12 @@
 //! When a pipeline's config is saved, GoCD cancels each queued job whose name the config lacks. That
 //! is also every instance of a job that runs several times or on all agents.
 
+use forgeline_delivery::model::{Locator, configured_name};
 use forgeline_macros::field;
 use serde_json::Value;
 
 use super::holder::{JOBS, STAGES, items, name_of};
-use crate::{
-    context::Context,
-    functions::{locator::Locator, question::listed, queue},
-};
+use crate::{context::Context, functions::question::listed};
 
 pub(super) async fn warn_of_cancels(cx: &Context<'_>, name: &str, current: &Value, edited: &Value) {
     let kept = Vec::from_iter(jobs(edited).map(names));
@@ -19,7 +17,7 @@ pub(super) async fn warn_of_cancels(cx: &Context<'_>, name: &str, current: &Valu
     if !has_template(current) && jobs(current).all(is_safe) {
         return;
     }
-    let queued = match queue::jobs(cx).await {
+    let queued = match cx.reader().queued_jobs().await {
         Ok(queued) => queued,
         Err(failure) => {
             return cx.warn(format!(
@@ -31,7 +29,7 @@ pub(super) async fn warn_of_cancels(cx: &Context<'_>, name: &str, current: &Valu
         let [stage, job] = [&place.stage, &place.job].map(|name| name.clone().unwrap_or_default());
         let is_gone = !kept.contains(&(stage.to_lowercase(), job.to_lowercase()));
         place.pipeline.eq_ignore_ascii_case(name)
-            && (queue::configured_name(&job) != job || (is_gone && !has_template(edited)))
+            && (configured_name(&job) != job || (is_gone && !has_template(edited)))
     };
     let places = queued.iter().map(|job| &job.locator);
     let cancelled = listed(places.filter(|place| is_cancelled(place)), 5);

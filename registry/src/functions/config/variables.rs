@@ -94,6 +94,7 @@ pub(super) fn set_variable(
             "`{name}` is secure, and stays so: leave `secure` out. To make it plain, also name it in `remove`."
         )));
     }
+    let stored = (change.value.as_deref()).map(|value| escaped(config, value));
     let (place, variables) = (
         holder.described(),
         list_in(config, &holder.pointer, VARIABLES)?,
@@ -107,10 +108,42 @@ pub(super) fn set_variable(
     if let Some(secure) = change.secure {
         variable.insert(SECURE.to_owned(), secure.into());
     }
-    if let Some(value) = change.value {
+    if let Some(value) = stored {
         set_key(variable, VALUE, value.into());
     }
     Ok(())
+}
+
+/// In a plain value GoCD reads `#{name}` as a parameter and `##` as `#`, and refuses any other `#`.
+fn escaped(config: &Value, value: &str) -> String {
+    let parameters = items(&config[key!(gocd::PipelineConfig.parameters)]);
+    let is_parameter = |rest: &str| {
+        let name = rest.strip_prefix('{').and_then(|it| it.split_once('}'));
+        name.is_some_and(|(name, _)| parameters.iter().any(|it| is_named(it, name)))
+    };
+    let mut parts = value.split('#');
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, rest| {
+        text + if is_parameter(rest) { "#" } else { "##" } + rest
+    })
+}
+
+/// A secure value is encrypted as it is sent, and reaches the job unread.
+pub(super) fn unescape_secure(config: &mut Value, given: &[(String, String)]) {
+    for (name, value) in given {
+        let stored = escaped(config, value);
+        for holder in Holder::all(config) {
+            let list = config.pointer_mut(&format!("{}/{VARIABLES}", holder.pointer));
+            for variable in list.and_then(Value::as_array_mut).into_iter().flatten() {
+                if is_named(variable, name)
+                    && variable[SECURE] == true
+                    && variable[VALUE] == *stored
+                {
+                    variable[VALUE] = value.as_str().into();
+                }
+            }
+        }
+    }
 }
 
 /// With no stage or job named, it is the pipeline's own variable, or else the only one of that name.

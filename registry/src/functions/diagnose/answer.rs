@@ -14,9 +14,9 @@ use crate::{
     answer::size_of,
     context::Context,
     functions::{
-        change::{Change, Moved, RunBrief, excerpt},
+        change::{ChangeBrief, MaterialBrief, change_name, excerpt},
         question::{Next, counted, listed, offered},
-        run::iso,
+        run::{RunBrief, iso},
     },
 };
 
@@ -36,7 +36,7 @@ pub(crate) struct Diagnosis {
     pub setup_changes: Option<Vec<String>>,
     /// Changes that came when it was already red.
     pub later_changes: Option<Vec<String>>,
-    pub materials: Option<Vec<Moved>>,
+    pub materials: Option<Vec<MaterialBrief>>,
     /// What was left out to keep this short.
     pub omitted: Option<String>,
     pub unchecked: Vec<String>,
@@ -83,7 +83,7 @@ struct Test {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Suspect {
     #[serde(flatten)]
-    change: Change,
+    change: ChangeBrief,
     why: String,
     /// The first failed run that had it.
     run: i64,
@@ -214,7 +214,7 @@ fn within(cx: &Context<'_>, findings: &Findings, unchecked: &[String], room: Roo
         same_revisions_passed: some(findings.same_revisions.iter().map(ToString::to_string), 5),
         suspects: suspects.map(|ranked| suspect(ranked, room)).collect(),
         setup_changes: some(inquiry.setup_changes.iter().cloned(), room.others),
-        later_changes: some(inquiry.later.iter().map(ToString::to_string), room.others),
+        later_changes: some(inquiry.later.iter().map(change_name), room.others),
         materials: some(inquiry.materials.iter().cloned(), room.others),
         omitted: omitted.map(|omitted| {
             format!("Left out: {omitted}. For one job, give its locator as `name`; compare_runs lists every change.")
@@ -289,12 +289,11 @@ fn in_full(cx: &Context<'_>, findings: &Findings, finding: &Finding, room: Room)
         suite: test.suite.clone(),
         message: cut(&test.message),
     });
-    let stages = findings.stages.iter().filter(|it| it.name == job.stage);
+    let stages = findings.stages.iter().filter(|it| it.stage == job.stage);
     let instance = stages
         .flat_map(|it| &it.jobs)
         .find(|it| it.name == job.name);
-    let transitions = instance.iter().flat_map(|it| &it.job_state_transitions);
-    let finished = transitions.filter_map(|it| it.state_change_time).max();
+    let finished = instance.and_then(|it| it.last_changed_at);
     let shown = some(shown.iter().map(|line| cut(&line.text)), room.lines);
     FailedJob {
         command: console.section.command.as_ref().map(cut),
@@ -322,7 +321,7 @@ fn suspect(ranked: &Ranked, room: Room) -> Suspect {
         files.push(format!("… and {} more", all.len() - files.len()));
     }
     Suspect {
-        change: ranked.change.clone(),
+        change: (&ranked.change).into(),
         why: ranked.why.clone(),
         run: ranked.run,
         removed: ranked.removed.then_some(true),

@@ -2,23 +2,24 @@
 
 use std::cmp::Reverse;
 
+use forgeline_delivery::change::distinct;
 use indexmap::IndexMap;
 
 use super::{Finding, Findings, console::Phase, rank::Tie, suspects::Ranked};
 use crate::functions::{
-    change::distinct,
+    change::change_name,
     question::{counted, listed},
 };
 
 /// Of jobs whose failures point at the same changes.
-const MOST_GROUPS: usize = 4;
+const MAX_GROUPS: usize = 4;
 
 pub(super) fn whose_change(findings: &Findings) -> Option<String> {
     let (inquiry, suspects) = (&findings.inquiry, &findings.inquiry.suspects);
     if !findings.same_revisions.is_empty() {
-        let passes = findings.same_revisions.iter().map(|place| {
-            let run = place.counter.unwrap_or_default();
-            match place
+        let passes = findings.same_revisions.iter().map(|locator| {
+            let run = locator.counter.unwrap_or_default();
+            match locator
                 .attempt
                 .filter(|it| *it > 1 || run == findings.run.counter)
             {
@@ -87,8 +88,8 @@ pub(super) fn whose_change(findings: &Findings) -> Option<String> {
         1 => likeliest(held, at_least),
         _ => format!("For {}: {}", listed(jobs, 3), likeliest(held, at_least)),
     };
-    let mut sentences: Vec<String> = groups.values().take(MOST_GROUPS).map(of_group).collect();
-    if groups.len() > MOST_GROUPS {
+    let mut sentences: Vec<String> = groups.values().take(MAX_GROUPS).map(of_group).collect();
+    if groups.len() > MAX_GROUPS {
         sentences.push("Other jobs point elsewhere; give one's locator as `name`.".to_owned());
     }
     Some(sentences.join(" "))
@@ -126,7 +127,11 @@ fn likeliest(suspects: &[Held<'_>], at_least: &str) -> String {
             .via
             .as_ref()
             .map(|run| format!(" (through {run})"));
-        format!("{loss}{}{}", suspect.change, via.unwrap_or_default())
+        format!(
+            "{loss}{}{}",
+            change_name(&suspect.change),
+            via.unwrap_or_default()
+        )
     };
     let peers = suspects
         .iter()
@@ -134,11 +139,13 @@ fn likeliest(suspects: &[Held<'_>], at_least: &str) -> String {
     let peers: Vec<String> = peers.map(name).collect();
     let (top_name, why) = (name(top), top.why);
     match top.tie {
-        Tie::NoFiles | Tie::Documentation if suspects.len() == 1 => {
+        Tie::FilteredOut | Tie::NoFiles | Tie::Documentation if suspects.len() == 1 => {
             format!("{came}, {top_name}, but {why}, so the cause may lie outside the code.")
         }
-        Tie::NoFiles | Tie::Documentation => {
-            format!("{came}, to documentation at most, so the cause may lie outside the code.")
+        Tie::FilteredOut | Tie::NoFiles | Tie::Documentation => {
+            format!(
+                "{came}, to documentation or ignored files at most, so the cause may lie outside the code."
+            )
         }
         _ if suspects.len() == 1 && at_least.is_empty() => {
             format!("The only code change, and so a suspect, is {top_name}: {why}.")
@@ -152,7 +159,7 @@ fn likeliest(suspects: &[Held<'_>], at_least: &str) -> String {
             listed(peers, 3)
         ),
         Tie::Code => format!(
-            "{came}. The likeliest, as a guess, is {top_name}: no other is known to change code."
+            "{came}. The likeliest, as a guess, is {top_name}: no other is known to change its code."
         ),
         _ => format!("{came}. The likeliest, as a guess from their files, is {top_name}: {why}."),
     }

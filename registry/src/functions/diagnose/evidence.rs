@@ -1,23 +1,25 @@
 //! What one failed job left behind: its console log and its test reports.
 
+use std::sync::Arc;
+
+use forgeline_delivery::{
+    Gaps, Reader, in_parallel,
+    model::{Locator, Run},
+};
 use forgeline_sdk::{ErrorKind, gocd::types::ArtifactEntry};
 use futures_util::TryStreamExt;
 
 use super::{
-    console::{Console, Line, Reader},
+    console::{Console, Line, Reader as LogReader},
     junit::{FailedTest, failed_tests},
 };
 use crate::{
     failure::{Failure, Result},
-    functions::{
-        change::{Reads, Run},
-        locator::Locator,
-        question::{Unchecked, counted, in_parallel},
-    },
+    functions::question::counted,
 };
 
-const MOST_REPORT_BYTES: usize = 16 << 20;
-const MOST_TESTS_KEPT: usize = 200;
+const MAX_REPORT_BYTES: usize = 16 << 20;
+const MAX_TESTS_KEPT: usize = 200;
 
 /// XML that builds commonly publish, and that holds no test results.
 const OTHER_XML: [&str; 9] = [
@@ -35,7 +37,7 @@ const OTHER_XML: [&str; 9] = [
 /// A job that failed or was cancelled.
 #[derive(Clone)]
 pub(super) struct Job {
-    pub run: Run,
+    pub run: Arc<Run>,
     pub stage: String,
     pub attempt: i64,
     pub name: String,
@@ -62,31 +64,32 @@ impl Job {
     /// Reads at most `most_reports` reports.
     pub async fn evidence(
         &self,
-        reads: &Reads<'_>,
-        unchecked: &Unchecked,
+        reader: &Reader,
+        unchecked: &Gaps,
         most_reports: usize,
     ) -> Evidence {
-        let place = self.locator();
-        let (console, paths) = tokio::join!(self.console(reads), self.report_paths(reads));
-        let console = unchecked.ok(format!("The log of {place}"), console);
-        let paths = unchecked.ok(format!("The test reports of {place}"), paths);
+        let locator = self.locator();
+        let (console, paths) = tokio::join!(self.console(reader), self.report_paths(reader));
+        let console = unchecked.ok(format!("The log of {locator}"), console);
+        let paths = unchecked.ok(format!("The test reports of {locator}"), paths);
         let mut paths = paths.unwrap_or_default();
         let is_cut = paths.len() > most_reports;
         if is_cut {
             likeliest_first(&mut paths, console.as_ref());
             let rest = counted(paths.split_off(most_reports).len(), "more XML file");
-            unchecked.note(format!(
-                "{rest} of {place}: {most_reports} were read, first those that its log names."
-            ));
+            unchecked.note(
+                format!("{rest} of {locator}"),
+                format!("{most_reports} were read, first those that its log names."),
+            );
         }
-        let reports = in_parallel(paths.iter().map(|path| self.report(reads, path))).await;
+        let reports = in_parallel(paths.iter().map(|path| self.report(reader, path))).await;
         let mut evidence = Evidence {
             console,
             ..Evidence::default()
         };
         let mut seen = std::collections::HashSet::new();
         for (path, report) in paths.iter().zip(reports) {
-            let tests = unchecked.ok(format!("The report {path} of {place}"), report);
+            let tests = unchecked.ok(format!("The report {path} of {locator}"), report);
             // A merged report repeats the tests of the others.
             let tests = tests.into_iter().flatten();
             (evidence.tests)
@@ -100,20 +103,20 @@ impl Job {
             }
         }
         evidence.test_count = evidence.tests.len();
-        evidence.lacks_tests = is_cut || evidence.test_count > MOST_TESTS_KEPT;
-        evidence.tests.truncate(MOST_TESTS_KEPT);
+        evidence.lacks_tests = is_cut || evidence.test_count > MAX_TESTS_KEPT;
+        evidence.tests.truncate(MAX_TESTS_KEPT);
         evidence
     }
 
-    pub async fn console(&self, reads: &Reads<'_>) -> Result<Console> {
-        let _turn = reads.gocd_turn().await;
-        let request = (reads.cx.gocd()?.get_console_log())
+    pub async fn console(&self, reader: &Reader) -> Result<Console> {
+        let gocd = reader.gocd().await?;
+        let request = (gocd.get_console_log())
             .pipeline_name(&self.run.name)
             .pipeline_counter(self.run.counter.to_string())
             .stage_name(&self.stage)
             .stage_counter(self.attempt.to_string())
             .job_name(&self.name);
-        let mut reader = Reader::default();
+        let mut log = LogReader::default();
         match request.send().await {
             // It was cancelled before an agent took it.
             Err(error) if error.kind() == ErrorKind::NotFound && self.was_cancelled => {}
@@ -124,20 +127,20 @@ impl Job {
             reply => {
                 let mut lines = reply?.into_stream().lines();
                 while let Some(line) = lines.try_next().await? {
-                    reader.push(&line);
+                    log.push(&line);
                 }
             }
         }
-        Ok(reader.finish(self.was_cancelled))
+        Ok(log.finish(self.was_cancelled))
     }
 
-    async fn report_paths(&self, reads: &Reads<'_>) -> Result<Vec<String>> {
+    async fn report_paths(&self, reader: &Reader) -> Result<Vec<String>> {
         let mut paths = Vec::new();
         if self.was_cancelled {
             return Ok(paths);
         }
-        let _turn = reads.gocd_turn().await;
-        let request = (reads.cx.gocd()?.list_artifacts())
+        let gocd = reader.gocd().await?;
+        let request = (gocd.list_artifacts())
             .pipeline_name(&self.run.name)
             .pipeline_counter(self.run.counter.to_string())
             .stage_name(&self.stage)
@@ -147,9 +150,9 @@ impl Job {
         Ok(paths)
     }
 
-    async fn report(&self, reads: &Reads<'_>, path: &str) -> Result<Vec<FailedTest>> {
-        let _turn = reads.gocd_turn().await;
-        let request = (reads.cx.gocd()?.get_artifact())
+    async fn report(&self, reader: &Reader, path: &str) -> Result<Vec<FailedTest>> {
+        let gocd = reader.gocd().await?;
+        let request = (gocd.get_artifact())
             .pipeline_name(&self.run.name)
             .pipeline_counter(self.run.counter.to_string())
             .stage_name(&self.stage)
@@ -159,8 +162,8 @@ impl Job {
         let (mut chunks, mut bytes) = (request.send().await?.into_stream(), Vec::new());
         while let Some(chunk) = chunks.try_next().await? {
             bytes.extend_from_slice(&chunk);
-            if bytes.len() > MOST_REPORT_BYTES {
-                let most = MOST_REPORT_BYTES >> 20;
+            if bytes.len() > MAX_REPORT_BYTES {
+                let most = MAX_REPORT_BYTES >> 20;
                 return Err(Failure::refused(format!("It is over {most} MiB.")));
             }
         }

@@ -13,7 +13,14 @@ mod subject;
 mod suspects;
 mod verdict;
 
-use forgeline_sdk::gocd::types::StageInstance;
+use std::sync::Arc;
+
+use forgeline_delivery::{
+    Reader, in_parallel,
+    lineage::Moved,
+    model::{Attempt, Locator, Material, OtherKind, Remote, Run},
+    timeline::Timeline,
+};
 
 use self::{
     answer::Diagnosis,
@@ -21,25 +28,27 @@ use self::{
     evidence::{Evidence, Job},
     past::Past,
     rank::Clues,
-    streak::{passes_on_same_revisions, red_since},
+    streak::passes_on_same_revisions,
     suspects::{Case, Inquiry, Onset, inquire},
 };
 use super::{
-    change::{Reads, Remote, Run, RunBrief, built_from},
-    locator::Locator,
+    change::MaterialBrief,
     named::{Named, after},
-    question::{counted, in_parallel},
+    question::{conclude, counted},
+    run::RunBrief,
 };
 use crate::{context::Context, expanded::arguments::DiagnosePipeline, failure::Result};
 
-const MOST_JOBS_READ: usize = 24;
+const MAX_JOBS_READ: usize = 24;
 /// Shared among the failed jobs, each of which gets at least two.
-const MOST_REPORTS: usize = 40;
+const MAX_REPORTS: usize = 40;
 /// Jobs that began to fail in different runs have different suspects.
-const MOST_ONSETS: usize = 3;
+const MAX_ONSETS: usize = 3;
 
 /// All that was found, before it is cut to fit an answer.
 struct Findings {
+    /// What starts the verdict, if a read failed.
+    doubt: String,
     preface: Option<String>,
     run: RunBrief,
     /// The latest run, when it is under way and the one before it was diagnosed instead.
@@ -47,11 +56,13 @@ struct Findings {
     /// An earlier run whose failure still stands, when this one has none.
     earlier_failure: Option<i64>,
     jobs: Vec<Finding>,
-    stages: Vec<StageInstance>,
+    stages: Vec<Arc<Attempt>>,
     /// Of the job that has failed for longest.
     last_green: Option<RunBrief>,
     first_red: Option<RunBrief>,
     history_is_open: bool,
+    /// A plugin builds unrelated branches in turn, so an earlier run is no baseline.
+    builds_branches: bool,
     /// An earlier start of the red, at another job or stage.
     red_since: Option<i64>,
     same_revisions: Vec<Locator>,
@@ -78,36 +89,39 @@ impl Finding {
 }
 
 pub(crate) async fn diagnose(cx: &Context<'_>, given: DiagnosePipeline) -> Result<Diagnosis> {
-    let reads = Reads::new(cx);
-    let named = Named::read(&reads, &given.name, given.counter).await?;
+    let reader = cx.reader();
+    let named = Named::read(reader, &given.name, given.counter, given.change.as_deref()).await?;
     let Named {
-        mut place,
+        mut locator,
         preface,
         failed_before,
     } = named.having_run()?;
-    place.counter = failed_before.or(place.counter);
-    let Some(run) = reads.run_or_latest(&place.pipeline, place.counter).await? else {
-        return Ok(verdict::never_ran(cx, &place.pipeline));
+    locator.counter = failed_before.or(locator.counter);
+    let Some(run) = reader
+        .run_or_latest(&locator.pipeline, locator.counter)
+        .await?
+    else {
+        return Ok(verdict::never_ran(cx, &locator.pipeline));
     };
-    let mut run = subject::at_attempt(&reads, run, &place).await?;
-    let mut brief = RunBrief::of(&reads, &run).await;
-    let recent = reads.recent(&run.name).await?;
+    let mut run = subject::at_attempt(reader, run, &locator).await?;
+    let mut brief = RunBrief::read(cx, &run).await;
+    let recent = reader.recent(&run.name).await?.runs;
     let earlier_failure = subject::standing_failure(&recent, &run)
-        .filter(|_| place.counter.is_none() && !subject::has_failed_job(&run));
+        .filter(|_| locator.counter.is_none() && !subject::has_failed_job(&run));
     let mut under_way = None;
     // A pipeline that has just started again is still red to whoever asks.
     if let Some(earlier) = earlier_failure.filter(|_| brief.state.is_active()) {
         run = earlier.clone();
         under_way = Some(std::mem::replace(
             &mut brief,
-            RunBrief::of(&reads, &run).await,
+            RunBrief::read(cx, &run).await,
         ));
     }
-    let jobs = subject::jobs(&run, &place);
+    let jobs = subject::jobs(&run, &locator);
     if jobs.is_empty() {
         let mut diagnosis = verdict::not_red(cx, &run, brief, earlier_failure);
         diagnosis.verdict = after(preface.as_deref(), diagnosis.verdict);
-        diagnosis.unchecked = reads.unchecked.into_list();
+        diagnosis.unchecked = conclude(reader, &mut diagnosis.verdict);
         return Ok(diagnosis);
     }
     let findings = Findings {
@@ -116,27 +130,51 @@ pub(crate) async fn diagnose(cx: &Context<'_>, given: DiagnosePipeline) -> Resul
         earlier_failure: earlier_failure
             .map(|it| it.counter)
             .filter(|it| *it != run.counter),
-        ..Box::pin(investigate(&reads, &run, brief, jobs)).await
+        ..Box::pin(investigate(cx, &run, brief, jobs)).await
     };
-    Ok(answer::fitted(cx, &findings, &reads.unchecked.into_list()))
+    let mut doubt = String::new();
+    let unchecked = conclude(reader, &mut doubt);
+    Ok(answer::fitted(
+        cx,
+        &Findings { doubt, ..findings },
+        &unchecked,
+    ))
 }
 
-async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Job>) -> Findings {
-    let read = &jobs[..jobs.len().min(MOST_JOBS_READ)];
+async fn investigate(
+    cx: &Context<'_>,
+    run: &Arc<Run>,
+    brief: RunBrief,
+    jobs: Vec<Job>,
+) -> Findings {
+    let reader = cx.reader();
+    let read = &jobs[..jobs.len().min(MAX_JOBS_READ)];
     if read.len() < jobs.len() {
         let rest = counted(jobs.len() - read.len(), "more job");
-        (reads.unchecked).note(format!(
-            "The logs of {rest}: give a job's locator as `name`."
-        ));
+        reader.gaps.note(
+            format!("The logs of {rest}"),
+            "give a job's locator as `name`.",
+        );
     }
-    let most_reports = (MOST_REPORTS / read.len()).max(2);
+    let most_reports = (MAX_REPORTS / read.len()).max(2);
     let evidence = read
         .iter()
-        .map(|job| job.evidence(reads, &reads.unchecked, most_reports));
+        .map(|job| job.evidence(reader, &reader.gaps, most_reports));
+    let is_of_branches = |it: &Material| {
+        matches!(
+            it,
+            Material::Other {
+                kind: OtherKind::Branches,
+                ..
+            }
+        )
+    };
+    let builds_branches = run.revisions.iter().any(|it| is_of_branches(&it.material));
+    let with_past = if builds_branches { &[] } else { read };
     // The history comes first, so that its requests do not queue behind the logs.
     let (past, stages, evidence) = tokio::join!(
-        Box::pin(Past::read(reads, run, read)),
-        stages(reads, &jobs),
+        Box::pin(Past::read(reader, run, with_past)),
+        stages(reader, &jobs),
         in_parallel(evidence)
     );
     let evidence = evidence
@@ -158,20 +196,20 @@ async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Jo
     let doubtful = jobs.iter_mut().filter(|it| it.evidence.has_unnamed_tests());
     in_parallel(
         doubtful
-            .take(MOST_ONSETS)
-            .map(|it| past.forget_tolerated(reads, it)),
+            .take(MAX_ONSETS)
+            .map(|it| past.forget_tolerated(reader, it)),
     )
     .await;
     let failures = || jobs.iter().filter(|it| !it.was_only_cancelled());
-    let case = |(place, onset): (usize, Onset)| {
-        let streak = &past.streaks[place];
+    let case = |(locator, onset): (usize, Onset)| {
+        let streak = &past.streaks[locator];
         let now = failures().find(|it| it.job.locator() == streak.last().locator())?;
         let alongside = failures().filter(|it| it.failing_since == now.failing_since);
         Some(Case {
             streak,
             onset,
             now: &now.evidence,
-            clues: (alongside.take(MOST_JOBS_READ))
+            clues: (alongside.take(MAX_JOBS_READ))
                 .map(|it| (it.job.name.clone(), Clues::of(&it.job, &it.evidence)))
                 .collect(),
         })
@@ -179,21 +217,30 @@ async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Jo
     let cases: Vec<Case<'_>> = past.onsets.into_iter().filter_map(case).collect();
     let oldest = cases.first().map(|case| case.streak);
     let later = past.later.filter(|_| oldest.is_some());
-    let mut inquiry = Box::pin(inquire(reads, cases, later)).await;
+    let mut inquiry = Box::pin(inquire(reader, cases, later)).await;
     let green = oldest.and_then(|streak| streak.last_green.as_ref());
     let first_red = oldest.map(|streak| &streak.first().run);
     if let (None, Some(first_red)) = (green, first_red) {
-        inquiry.materials.extend(built_from(reads, first_red));
+        inquiry
+            .materials
+            .extend(MaterialBrief::all(reader, &Moved::all_of(first_red)));
     }
     let failed: Vec<Job> = failures().map(|it| it.job.clone()).collect();
-    let greens: Vec<Run> = green.into_iter().cloned().collect();
-    let recent = reads.recent(&run.name).await.unwrap_or_default();
-    let red_since = first_red.and_then(|first| Some(red_since(&recent, first)?.counter));
-    let brief_of = async |run: Option<&Run>| match run {
-        Some(run) => Some(RunBrief::of(reads, run).await),
+    let greens: Vec<Arc<Run>> = green.into_iter().cloned().collect();
+    let timeline = Timeline::read(reader, &run.name).await.ok();
+    let streak = first_red.and_then(|first| {
+        timeline?
+            .red_streak(run)
+            .filter(|it| it.first.counter < first.counter)
+    });
+    let red_since = streak.map(|streak| streak.first.counter);
+    let brief_of = async |run: Option<&Arc<Run>>| match run {
+        Some(run) => Some(RunBrief::read(cx, run).await),
         None => None,
     };
     Findings {
+        doubt: String::new(),
+        builds_branches,
         preface: None,
         run: brief,
         under_way: None,
@@ -203,30 +250,33 @@ async fn investigate(reads: &Reads<'_>, run: &Run, brief: RunBrief, jobs: Vec<Jo
         first_red: brief_of(first_red).await,
         history_is_open: oldest.is_some_and(|streak| streak.is_open),
         red_since,
-        same_revisions: passes_on_same_revisions(reads, &failed, &greens).await,
-        config_repository: config_repository(reads, run, &inquiry).await,
+        same_revisions: passes_on_same_revisions(reader, &failed, &greens).await,
+        config_repository: config_repository(reader, run, &inquiry).await,
         inquiry,
         jobs,
     }
 }
 
-async fn config_repository(reads: &Reads<'_>, run: &Run, inquiry: &Inquiry) -> Option<String> {
+async fn config_repository(reader: &Reader, run: &Arc<Run>, inquiry: &Inquiry) -> Option<String> {
     inquiry.setup_changes.first()?;
-    let pipeline = reads.dashboard().await?.find(&run.name)?;
-    let remote = Remote::parse(pipeline.config_repo_material_url.as_ref()?)?;
-    let name = reads.hosts.name(&remote);
+    let dashboard = reader
+        .gaps
+        .ok("Where its config comes from", reader.dashboard().await)?;
+    let pipeline = dashboard.find(&run.name)?;
+    let remote = Remote::parse(pipeline.config_repo_url.as_ref()?)?;
+    let name = reader.hosts.name(&remote);
     let mut materials = inquiry.materials.iter();
     (!materials.any(|it| it.material.eq_ignore_ascii_case(&name))).then_some(name)
 }
 
 /// For when each job ended, and who cancelled it.
-async fn stages(reads: &Reads<'_>, jobs: &[Job]) -> Vec<StageInstance> {
+async fn stages(reader: &Reader, jobs: &[Job]) -> Vec<Arc<Attempt>> {
     let mut firsts: Vec<&Job> = jobs.iter().collect();
     firsts.sort_by_key(|job| &job.stage);
     firsts.dedup_by_key(|job| &job.stage);
     let fetches = firsts
         .iter()
-        .map(|job| reads.attempt(&job.run, &job.stage, job.attempt));
+        .map(|job| reader.attempt(&job.run, &job.stage, job.attempt));
     let stages = in_parallel(fetches).await.into_iter();
-    (stages.filter_map(|stage| reads.unchecked.ok("When the jobs ended", stage))).collect()
+    (stages.filter_map(|stage| reader.gaps.ok("When the jobs ended", stage))).collect()
 }

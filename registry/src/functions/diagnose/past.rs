@@ -1,26 +1,26 @@
 //! What the runs before the one asked about say.
 
+use std::sync::Arc;
+
+use forgeline_delivery::{Reader, in_parallel, model::Run};
+
 use super::{
-    Finding, MOST_ONSETS,
+    Finding, MAX_ONSETS,
     evidence::Job,
     streak::Streak,
     suspects::{Onset, Window},
-};
-use crate::functions::{
-    change::{Reads, Run},
-    question::in_parallel,
 };
 
 pub(super) struct Past {
     /// Oldest first.
     pub streaks: Vec<Streak>,
-    /// Each with its streak's place.
+    /// Each with its streak's locator.
     pub onsets: Vec<(usize, Onset)>,
     pub later: Option<Window>,
 }
 
 impl Past {
-    pub async fn read(reads: &Reads<'_>, run: &Run, jobs: &[Job]) -> Self {
+    pub async fn read(reader: &Reader, run: &Arc<Run>, jobs: &[Job]) -> Self {
         let mut streaks: Vec<Streak> = Vec::new();
         // Beside a job that failed, one that was cancelled is only a consequence.
         let all_cancelled = jobs.iter().all(|job| job.was_cancelled);
@@ -29,7 +29,7 @@ impl Past {
             .filter(|job| all_cancelled || !job.was_cancelled)
         {
             if !streaks.iter().any(|it| it.last().is_instance_of(job)) {
-                streaks.push(Streak::of(reads, job).await);
+                streaks.push(Streak::of(reader, job).await);
             }
         }
         let span = |streak: &Streak| {
@@ -38,23 +38,25 @@ impl Past {
         };
         streaks.sort_by_key(span);
         let mut places: Vec<usize> = (0..streaks.len()).collect();
-        places.dedup_by_key(|place| span(&streaks[*place]));
-        if places.len() > MOST_ONSETS {
-            let rest = places.split_off(MOST_ONSETS).into_iter();
-            for job in rest.map(|place| streaks[place].last().locator()) {
-                let note = format!("The suspects for {job}: give its locator as `name`.");
-                reads.unchecked.note(note);
+        places.dedup_by_key(|locator| span(&streaks[*locator]));
+        if places.len() > MAX_ONSETS {
+            let rest = places.split_off(MAX_ONSETS).into_iter();
+            for job in rest.map(|locator| streaks[locator].last().locator()) {
+                reader.gaps.note(
+                    format!("The suspects for {job}"),
+                    "give its locator as `name`.",
+                );
             }
         }
-        let newest = places.last().map(|place| &streaks[*place].first().run);
+        let newest = places.last().map(|locator| &streaks[*locator].first().run);
         let later = async {
             let from = newest.filter(|from| from.counter < run.counter)?;
-            Some(Window::read(reads, from, run).await)
+            Some(Window::read(reader, from, run).await)
         };
         let onsets = in_parallel(
             places
                 .iter()
-                .map(|place| Onset::of(reads, &streaks[*place])),
+                .map(|locator| Onset::of(reader, &streaks[*locator])),
         );
         let (onsets, later) = tokio::join!(onsets, later);
         Self {
@@ -65,11 +67,11 @@ impl Past {
     }
 
     /// Drops from a finding the tests that also failed when its job last passed.
-    pub async fn forget_tolerated(&self, reads: &Reads<'_>, finding: &mut Finding) {
+    pub async fn forget_tolerated(&self, reader: &Reader, finding: &mut Finding) {
         let mut streaks = self.streaks.iter();
         let streak = streaks.find(|it| it.last().is_instance_of(&finding.job));
         if let Some(pass) = streak.and_then(Streak::last_pass) {
-            finding.evidence.forget_tolerated(&pass.probe(reads).await);
+            finding.evidence.forget_tolerated(&pass.probe(reader).await);
         }
     }
 }

@@ -61,8 +61,10 @@ const BUILD_FILES: [&str; 19] = [
 /// How a file is tied to a failure, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Tie {
+    FilteredOut,
     NoFiles,
     Documentation,
+    StartedNoRun,
     Unknown,
     Code,
     BuildFile,
@@ -210,6 +212,10 @@ impl Tie {
             }
             Self::BuildFile => format!("it changes {file}, which governs the build"),
             Self::Code => "the failure names none of its files".to_owned(),
+            Self::FilteredOut => "the pipeline's filter ignores its files".to_owned(),
+            Self::StartedNoRun => {
+                "it started another pipeline and not this one, so a filter may ignore it".to_owned()
+            }
             Self::NoFiles => "it changes no file by itself".to_owned(),
             Self::Unknown => "its files are not known".to_owned(),
             Self::Documentation => "it changes only documentation".to_owned(),

@@ -1,6 +1,15 @@
 //! The changes that came between a job's last pass and its failure, likeliest first.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::Arc};
+
+use forgeline_delivery::{
+    Reader,
+    change::Change,
+    graph::{Bystanders, bystanders},
+    in_parallel,
+    lineage::{Detail, Difference},
+    model::Run,
+};
 
 use super::{
     console::Console,
@@ -9,12 +18,9 @@ use super::{
     setup::differences,
     streak::Streak,
 };
-use crate::functions::{
-    change::{Change, Difference, Moved, Reads, Repo, Run, between},
-    question::in_parallel,
-};
+use crate::functions::change::MaterialBrief;
 
-const MOST_LATE_LOOKUPS: usize = 5;
+const MAX_LATE_LOOKUPS: usize = 5;
 
 pub(super) struct Ranked {
     pub change: Change,
@@ -29,8 +35,8 @@ pub(super) struct Ranked {
 
 /// What came between two runs.
 pub(super) struct Window {
-    pub from: Run,
-    pub to: Run,
+    pub from: Arc<Run>,
+    pub to: Arc<Run>,
     pub difference: Difference,
 }
 
@@ -45,7 +51,7 @@ pub(super) struct Onset {
 #[derive(Default)]
 pub(super) struct Inquiry {
     pub suspects: Vec<Ranked>,
-    pub materials: Vec<Moved>,
+    pub materials: Vec<MaterialBrief>,
     /// What came when it was already failing.
     pub later: Vec<Change>,
     /// A streak's first run, and the later one since which it fails as it does now.
@@ -58,31 +64,31 @@ pub(super) struct Inquiry {
 }
 
 impl Window {
-    pub async fn read(reads: &Reads<'_>, from: &Run, to: &Run) -> Self {
+    pub async fn read(reader: &Reader, from: &Arc<Run>, to: &Arc<Run>) -> Self {
         Self {
             from: from.clone(),
             to: to.clone(),
-            difference: Box::pin(between(reads, from, to, true)).await,
+            difference: Box::pin(Difference::between(reader, from, to, Detail::Commits)).await,
         }
     }
 }
 
 impl Onset {
-    pub async fn of(reads: &Reads<'_>, streak: &Streak) -> Self {
+    pub async fn of(reader: &Reader, streak: &Streak) -> Self {
         let window = async {
             let green = streak.last_green.as_ref()?;
-            Some(Window::read(reads, green, &streak.first().run).await)
+            Some(Window::read(reader, green, &streak.first().run).await)
         };
         let first_failure = async {
             match streak.failures.len() {
                 1 => None,
-                _ => Some(streak.first().probe(reads).await),
+                _ => Some(streak.first().probe(reader).await),
             }
         };
         let last_pass = async {
             let job = streak.last_pass()?;
             let what = format!("Commands and variables, against {}", job.locator());
-            reads.unchecked.ok(what, job.console(reads).await)
+            reader.gaps.ok(what, job.console(reader).await)
         };
         let (window, first_failure, last_pass) = tokio::join!(window, first_failure, last_pass);
         Self {
@@ -104,7 +110,7 @@ pub(super) struct Case<'a> {
 
 /// `later` is from the newest first failure among the cases to the run asked about.
 pub(super) async fn inquire(
-    reads: &Reads<'_>,
+    reader: &Reader,
     cases: Vec<Case<'_>>,
     mut later: Option<Window>,
 ) -> Inquiry {
@@ -122,18 +128,21 @@ pub(super) async fn inquire(
         inquiry.compare_setup(streak, onset.last_pass.as_ref(), now);
         match onset.first_failure.map(|first| now.is_shown_by(&first)) {
             None | Some(Some(true)) => {}
-            Some(None) => reads.unchecked.note(format!(
-                "Whether {} failed in the same way: a log could not be read.",
-                streak.first().locator()
-            )),
+            Some(None) => reader.gaps.note(
+                format!(
+                    "Whether {} failed in the same way",
+                    streak.first().locator()
+                ),
+                "a log could not be read.",
+            ),
             // The first failure was another, which may have hidden this one or been mended since.
             Some(Some(false)) => {
-                let (other, same) = streak.bisect(reads, now).await;
+                let (other, same) = streak.bisect(reader, now).await;
                 let (other, same) = (&streak.failures[other].run, &streak.failures[same].run);
                 let (began, hidden, rest) = tokio::join!(
-                    Window::read(reads, other, same),
-                    Window::read(reads, first, other),
-                    Window::read(reads, same, last),
+                    Window::read(reader, other, same),
+                    Window::read(reader, first, other),
+                    Window::read(reader, same, last),
                 );
                 windows.extend([began, hidden]);
                 inquiry
@@ -149,14 +158,16 @@ pub(super) async fn inquire(
             }
         }
         for window in windows.into_iter().chain(onset.window) {
-            inquiry.add(window, &clues);
+            let ignored = Box::pin(bystanders(reader, &window.to, &window.difference.added)).await;
+            let ignored = reader.gaps.ok("Its filters", ignored).unwrap_or_default();
+            inquiry.add(reader, window, &clues, &ignored);
         }
     }
     // A bare merge, which only GoCD's own list has, is nobody's work.
     let key = |it: &Ranked| (it.change.author.is_none(), Reverse(it.tie), it.removed);
     inquiry.suspects.sort_by_key(key);
-    let unnamed = inquiry.suspects.iter_mut().take(MOST_LATE_LOOKUPS);
-    in_parallel(unnamed.map(|suspect| name_pull(reads, &mut suspect.change))).await;
+    let unnamed = inquiry.suspects.iter_mut().take(MAX_LATE_LOOKUPS);
+    in_parallel(unnamed.map(|suspect| name_pull(reader, &mut suspect.change))).await;
     inquiry.later = later.map(|it| it.difference.added).unwrap_or_default();
     let suspects = &inquiry.suspects;
     (inquiry.later).retain(|change| !suspects.iter().any(|it| it.change.is(change)));
@@ -177,9 +188,16 @@ impl Inquiry {
         self.setup_changes.extend(changes);
     }
 
-    fn add(&mut self, Window { to, difference, .. }: Window, clues: &[(String, Clues)]) {
+    fn add(
+        &mut self,
+        reader: &Reader,
+        window: Window,
+        clues: &[(String, Clues)],
+        ignored: &Bystanders,
+    ) {
+        let Window { to, difference, .. } = window;
         self.is_partial |= difference.is_partial;
-        for moved in difference.materials {
+        for moved in MaterialBrief::all(reader, &difference.materials) {
             if !self.materials.contains(&moved) {
                 self.setup_changes.extend(moved.branch_switch());
                 self.materials.push(moved);
@@ -191,6 +209,12 @@ impl Inquiry {
                 let (tie, file) = match &change.files {
                     Some(files) => clues.best(files).unwrap_or((Tie::NoFiles, "")),
                     None => (Tie::Unknown, ""),
+                };
+                // A failure that names its files outweighs any filter.
+                let tie = match ignored.commits.contains(&change.commit) && tie < Tie::InOutput {
+                    true if ignored.are_certain => Tie::FilteredOut,
+                    true => tie.min(Tie::StartedNoRun),
+                    false => tie,
                 };
                 (job.clone(), tie, clues.reason(tie, file))
             };
@@ -220,12 +244,10 @@ impl Inquiry {
 }
 
 /// In a long range, the ranking can bring up a commit whose pull request was not looked up.
-async fn name_pull(reads: &Reads<'_>, change: &mut Change) {
+async fn name_pull(reader: &Reader, change: &mut Change) {
     if change.pull_is_unknown
         && let Ok(name) = change.repository.clone().try_into()
-        && let Ok(Some(pull)) = (Repo { reads, name: &name })
-            .pull_merged_as(&change.commit)
-            .await
+        && let Ok(Some(pull)) = reader.repo(&name).pull_merged_as(&change.commit).await
     {
         change.take_from(&pull);
     }

@@ -1,5 +1,8 @@
 //! A diagnosis in a few sentences, and the calls to make after it.
 
+use std::sync::Arc;
+
+use forgeline_delivery::model::{Cancellation, Locator, Run, State};
 use serde_json::json;
 
 use super::{Finding, Findings, answer::Diagnosis, blame::whose_change, console::Phase};
@@ -7,14 +10,13 @@ use crate::{
     answer::mask::masked,
     context::Context,
     functions::{
-        change::{Run, RunBrief, excerpt},
-        locator::Locator,
+        change::excerpt,
         question::{Next, listed, offered},
-        run::{State, attempt},
+        run::RunBrief,
     },
 };
 
-const MOST_QUOTED_BYTES: usize = 160;
+const MAX_QUOTED_BYTES: usize = 160;
 
 fn explain_blocked(pipeline: &str, why: &str) -> Next {
     Next::new("explain_blocked", json!({ "name": pipeline }), why)
@@ -37,9 +39,9 @@ pub(super) fn never_ran(cx: &Context<'_>, pipeline: &str) -> Diagnosis {
 
 pub(super) fn not_red(
     cx: &Context<'_>,
-    run: &Run,
+    run: &Arc<Run>,
     brief: RunBrief,
-    earlier_failure: Option<&Run>,
+    earlier_failure: Option<&Arc<Run>>,
 ) -> Diagnosis {
     let mut verdict = format!(
         "No job of {} has failed: {}.",
@@ -47,10 +49,10 @@ pub(super) fn not_red(
         brief.clause()
     );
     let mut next = Vec::new();
-    let diagnose = |place: Locator, why| {
+    let diagnose = |locator: Locator, why| {
         Next::new(
             "diagnose_pipeline",
-            json!({ "name": place.to_string() }),
+            json!({ "name": locator.to_string() }),
             why,
         )
     };
@@ -62,10 +64,10 @@ pub(super) fn not_red(
         ));
     }
     for stage in &run.stages {
-        if let Some(attempt @ 2..) = attempt(stage) {
+        if let Some(attempt @ 2..) = stage.attempt {
             verdict += &format!(" This is attempt {attempt} of {}.", stage.name);
-            let place = Locator::of_run(&run.name, run.counter).stage(&stage.name, attempt - 1);
-            next.push(diagnose(place, "The attempt before."));
+            let locator = run.locator().stage(&stage.name, attempt - 1);
+            next.push(diagnose(locator, "The attempt before."));
         }
     }
     match brief.state {
@@ -117,7 +119,7 @@ pub(super) fn red(findings: &Findings) -> String {
         ));
     }
     sentences.extend(findings.earlier_failure.map(still_stands));
-    sentences.join(" ")
+    findings.doubt.clone() + &sentences.join(" ")
 }
 
 fn what_failed(findings: &Findings) -> String {
@@ -125,9 +127,13 @@ fn what_failed(findings: &Findings) -> String {
     let stage = findings
         .stages
         .iter()
-        .find(|stage| stage.name == first.job.stage);
-    let by = stage.and_then(|stage| stage.cancelled_by.as_ref());
-    let by = by.map(|user| format!(" by {user}")).unwrap_or_default();
+        .find(|stage| stage.stage == first.job.stage);
+    let by = stage.and_then(|stage| stage.cancellation.as_ref());
+    let by = match by {
+        Some(Cancellation::ByUser(user)) => format!(" by {user}"),
+        Some(_) => " by GoCD".to_owned(),
+        None => String::new(),
+    };
     let failures = findings.jobs.iter().filter(|it| !it.was_only_cancelled());
     let names: Vec<&str> = failures.map(|it| it.job.name.as_str()).collect();
     let stage = &first.job.stage;
@@ -155,7 +161,7 @@ fn how(finding: &Finding) -> String {
         );
     };
     let section = &console.section;
-    let quoted = |text: &str| excerpt(text.trim(), MOST_QUOTED_BYTES);
+    let quoted = |text: &str| excerpt(text.trim(), MAX_QUOTED_BYTES);
     let command = section.command.as_deref().map(quoted);
     let during = command
         .as_ref()
@@ -190,11 +196,11 @@ fn how(finding: &Finding) -> String {
 /// A long line often ends with its reason.
 fn both_ends(line: &str) -> String {
     let line = masked(line);
-    if line.len() <= MOST_QUOTED_BYTES {
+    if line.len() <= MAX_QUOTED_BYTES {
         return line.into_owned();
     }
-    let end = &line[line.ceil_char_boundary(line.len() - MOST_QUOTED_BYTES / 2)..];
-    excerpt(&line, MOST_QUOTED_BYTES / 2) + end
+    let end = &line[line.ceil_char_boundary(line.len() - MAX_QUOTED_BYTES / 2)..];
+    excerpt(&line, MAX_QUOTED_BYTES / 2) + end
 }
 
 fn tests(finding: &Finding) -> Option<String> {
@@ -207,15 +213,22 @@ fn tests(finding: &Finding) -> Option<String> {
     Some(format!(
         "; {which} {} (\"{}\")",
         test.name,
-        excerpt(message, MOST_QUOTED_BYTES)
+        excerpt(message, MAX_QUOTED_BYTES)
     ))
 }
 
 fn since_when(findings: &Findings) -> Vec<String> {
+    if findings.builds_branches {
+        return vec!["An SCM plugin may give this pipeline unrelated branches in turn, so no earlier run is a baseline.".to_owned()];
+    }
     let Some(first) = findings.first_red.as_ref().map(|run| run.counter) else {
         return Vec::new();
     };
     let mut sentences = vec![match &findings.last_green {
+        Some(green) if findings.red_since.is_some() => format!(
+            "This job has failed since run {first}, and last passed in run {}.",
+            green.counter
+        ),
         Some(green) if first == findings.run.counter => {
             format!(
                 "This is the first red run; the last green is {}.",
@@ -234,7 +247,9 @@ fn since_when(findings: &Findings) -> Vec<String> {
         ),
     }];
     if let Some(earlier) = findings.red_since {
-        sentences.push(format!("That counts this failure alone: another job has kept the pipeline red since run {earlier}."));
+        sentences.push(format!(
+            "With other jobs, the pipeline has been red since run {earlier}."
+        ));
     }
     let newer = findings
         .jobs

@@ -14,6 +14,7 @@ use crate::{
     context::Context,
     expanded::arguments::ForgejoFileWrite,
     failure::{Failure, Result},
+    functions::repair::set_off,
 };
 
 /// One that may well have been read in part.
@@ -81,6 +82,7 @@ pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<W
     }
     check_sha(cx, &given, &start, current.as_ref())?;
     check_content(cx, &given, before.map(Decoded::from))?;
+    set_off::of_push(cx, name, branch).await?;
 
     let (content, message) = (STANDARD.encode(&given.content), Some(given.message.clone()));
     let (from, new_branch) = (

@@ -1,5 +1,6 @@
 //! The page of a Forgejo list that a call's cursor names.
 
+use forgeline_delivery::Sparse;
 use forgeline_macros::Narrow;
 use forgeline_sdk::{
     Error, Narrow, Reply, forgejo::types::SearchResults, lenient::null_as_default,
@@ -14,11 +15,11 @@ const MOST_PAGES_SCANNED: u32 = 10;
 
 /// An item of the list that the reply `R` holds.
 pub(super) trait Listed<R>: Sized {
-    type Page: Narrow<R> + DeserializeOwned + Into<Vec<Self>>;
+    type Page: Narrow<R> + DeserializeOwned + Into<Sparse<Self>>;
 }
 
 impl<Spec, T: Narrow<Spec> + DeserializeOwned> Listed<Vec<Spec>> for T {
-    type Page = Vec<T>;
+    type Page = Sparse<T>;
 }
 
 impl Listed<SearchResults> for wire::Repository {
@@ -32,18 +33,23 @@ pub(super) struct Found {
     data: Vec<wire::Repository>,
 }
 
-impl From<Found> for Vec<wire::Repository> {
+impl From<Found> for Sparse<wire::Repository> {
     fn from(found: Found) -> Self {
-        found.data
+        Self(found.data.into_iter().map(Some).collect())
     }
 }
 
 async fn read<T: Listed<R>, R>(
+    cx: &Context<'_>,
     sending: impl Future<Output = Result<Reply<R>, Error>>,
 ) -> Result<(Vec<T>, Option<u64>)> {
     let reply = sending.await?;
     let total = reply.total_count();
-    Ok((reply.read::<T::Page>().await?.into(), total))
+    let Sparse(items) = reply.read::<T::Page>().await?.into();
+    if items.iter().any(Option::is_none) {
+        cx.warn("Forgejo failed to load some items of this list; they are left out.");
+    }
+    Ok((items.into_iter().flatten().collect(), total))
 }
 
 /// For a list whose total can be trusted. `send` takes a page's number and size.
@@ -54,7 +60,7 @@ pub(super) async fn paged<T: Listed<R>, R, F>(
 where
     F: Future<Output = Result<Reply<R>, Error>>,
 {
-    paging::numbered(cx, |page| read(send(page.number, page.size))).await
+    paging::numbered(cx, |page| read(cx, send(page.number, page.size))).await
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -82,7 +88,7 @@ where
     let mut kept = Vec::new();
     for _ in 0..MOST_PAGES_SCANNED {
         scan.pages = scan.pages.saturating_add(1);
-        let (mut items, total) = read::<T, R>(send(scan.pages, SCAN_PAGE_SIZE)).await?;
+        let (mut items, total) = read::<T, R>(cx, send(scan.pages, SCAN_PAGE_SIZE)).await?;
         paging::warn_of_shift(cx, scan.total, total, SCAN_PAGE_SIZE);
         scan.total = total;
         scan.seen = scan.seen.saturating_add(items.len() as u64);
@@ -110,6 +116,7 @@ where
 
 /// The first item that `is_it` picks, among the newest.
 pub(super) async fn first<T: Listed<R>, R, F>(
+    cx: &Context<'_>,
     send: impl Fn(u32, u32) -> F,
     is_it: impl Fn(&T) -> bool,
 ) -> Result<Option<T>>
@@ -117,7 +124,7 @@ where
     F: Future<Output = Result<Reply<R>, Error>>,
 {
     for page in 1..=MOST_PAGES_SCANNED {
-        let (items, _) = read::<T, R>(send(page, SCAN_PAGE_SIZE)).await?;
+        let (items, _) = read::<T, R>(cx, send(page, SCAN_PAGE_SIZE)).await?;
         if items.is_empty() {
             break;
         }

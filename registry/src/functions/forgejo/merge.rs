@@ -12,6 +12,7 @@ use crate::{
     context::Context,
     expanded::arguments::ForgejoPrMerge,
     failure::{Failure, Result},
+    functions::repair::set_off,
     input::Repository,
 };
 
@@ -36,16 +37,22 @@ pub(crate) async fn merge(cx: &Context<'_>, given: ForgejoPrMerge) -> Result<Mer
     let method = method(cx, &given, &before)?;
     match obstacle(&given, &before) {
         Some(why) => cx.refuse(why)?,
-        None if cx.is_dry_run() => {
-            let unmet = unmet_rules(cx, name, &before).await;
-            let unmet = foresight::checked(cx, "the branch's protection", unmet);
-            unmet
-                .into_iter()
-                .flatten()
-                .try_for_each(|why| cx.refuse(why))?;
+        None => {
+            // In a real call, the forge is the judge of its rules; but it counts a skipped check as passed.
+            let rules = protection(cx, name, &before).await;
+            let rules =
+                foresight::checked(cx, "the branch's protection", rules).unwrap_or_default();
+            rules.skipped.iter().for_each(|check| {
+                cx.warn(format!(
+                    "The required check `{check}` was skipped, so it did not run."
+                ))
+            });
+            if cx.is_dry_run() {
+                rules.unmet.into_iter().try_for_each(|why| cx.refuse(why))?;
+            }
         }
-        None => {}
     }
+    set_off::of_push(cx, name, &before.base.label).await?;
 
     let body = MergePullRequestOption {
         do_: method.as_str().into(),
@@ -190,20 +197,27 @@ async fn not_merged(
                 "`{base}` has moved on, so it cannot be fast-forwarded. Rebase the branch, or choose another `method`."
             )]
         }
-        None => (unmet_rules(cx, &given.repository, pull).await).unwrap_or_default(),
+        None => {
+            (protection(cx, &given.repository, pull).await)
+                .unwrap_or_default()
+                .unmet
+        }
     };
     reasons.into_iter().fold(failure.and(state), Failure::and)
 }
 
-/// What the base branch's protection still asks for.
-async fn unmet_rules(
-    cx: &Context<'_>,
-    name: &Repository,
-    pull: &wire::Pull,
-) -> Result<Vec<String>> {
+/// How a pull request stands with the rules of its base branch.
+#[derive(Default)]
+struct Protection {
+    unmet: Vec<String>,
+    /// The required checks that did not run.
+    skipped: Vec<String>,
+}
+
+async fn protection(cx: &Context<'_>, name: &Repository, pull: &wire::Pull) -> Result<Protection> {
     let base = &pull.base.label;
     let rules = lookup::branch(cx, name, base).await?;
-    let mut unmet = Vec::new();
+    let (mut unmet, mut skipped) = (Vec::new(), Vec::new());
     if !rules.user_can_merge {
         unmet.push(format!("This user may not merge into `{base}`."));
     }
@@ -229,8 +243,18 @@ async fn unmet_rules(
                 .iter()
                 .filter_map(|one| unmet_check(one, &statuses)),
         );
+        let is_required = |name: &str| {
+            required
+                .iter()
+                .filter_map(|it| Glob::new(it).ok())
+                .any(|it| it.compile_matcher().is_match(name))
+        };
+        let not_run = statuses
+            .into_iter()
+            .filter(|it| it.was_skipped() && is_required(&it.context));
+        skipped.extend(not_run.map(|it| it.context));
     }
-    Ok(unmet)
+    Ok(Protection { unmet, skipped })
 }
 
 fn unmet_check(pattern: &str, statuses: &[statuses::Status]) -> Option<String> {

@@ -1,4 +1,4 @@
-//! Listing and opening pull requests.
+//! Listing, viewing and opening pull requests.
 
 use forgeline_sdk::{ErrorKind, forgejo::types::CreatePullRequestOption};
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     context::Context,
-    expanded::arguments::{ForgejoPrCreate, ForgejoPrList},
+    expanded::arguments::{ForgejoPrCreate, ForgejoPrList, ForgejoPrView},
     failure::{Failure, Result},
     input::Repository,
 };
@@ -40,6 +40,7 @@ struct Branches {
     draft: bool,
     /// `owner:branch` in a fork.
     head: String,
+    /// While the branch exists, its tip: after a merge, that can be newer than what was merged.
     head_sha: String,
     base: String,
 }
@@ -80,6 +81,70 @@ pub(crate) async fn list(cx: &Context<'_>, given: ForgejoPrList) -> Result<Pulls
     };
     Ok(Pulls {
         pull_requests: found.into_iter().map(listed).collect(),
+    })
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Viewed {
+    number: i64,
+    title: String,
+    /// open, closed or merged.
+    state: String,
+    merged: bool,
+    /// `Ghost` is a deleted user.
+    author: String,
+    #[serde(flatten)]
+    branches: Branches,
+    head_repository: Option<String>,
+    /// For an open one: false for a draft, a conflict or a check still running. It ignores required approvals and checks.
+    mergeable: bool,
+    merge_commit_sha: Option<String>,
+    merged_by: Option<String>,
+    merged_at: Option<String>,
+    labels: Vec<String>,
+    assignees: Vec<String>,
+    /// Those asked for a review, and those who gave one.
+    reviewers: Vec<String>,
+    milestone: Option<String>,
+    changed_files: Option<i64>,
+    additions: Option<i64>,
+    deletions: Option<i64>,
+    created_at: String,
+    updated_at: String,
+    closed_at: Option<String>,
+    url: String,
+    body: String,
+}
+
+pub(crate) async fn view(cx: &Context<'_>, given: ForgejoPrView) -> Result<Viewed> {
+    let request = in_repository!(cx, given.repository, repo_get_pull_request).index(given.number);
+    let whole: wire::WholePull = request.send().await?.read().await?;
+    let pull = whole.pull;
+    let reviewers = whole.requested_reviewers.into_iter().flatten().flatten();
+    Ok(Viewed {
+        branches: Branches::from(&pull),
+        state: pull.state().to_owned(),
+        author: pull.issue.author.name(),
+        labels: pull.issue.label_names(),
+        assignees: pull.issue.assignee_logins(),
+        number: pull.issue.number,
+        title: pull.issue.title,
+        merged: pull.merged,
+        head_repository: pull.head.repo.map(|it| it.full_name),
+        mergeable: pull.mergeable,
+        merge_commit_sha: unless_empty(pull.merge_commit_sha),
+        merged_by: pull.merged_by.map(|user| user.login),
+        merged_at: whole.merged_at,
+        reviewers: reviewers.map(|user| user.login).collect(),
+        milestone: pull.issue.milestone.map(|it| it.title),
+        changed_files: whole.changed_files,
+        additions: whole.additions,
+        deletions: whole.deletions,
+        created_at: whole.created_at,
+        updated_at: pull.issue.updated_at,
+        closed_at: whole.closed_at,
+        url: pull.issue.html_url,
+        body: pull.issue.body,
     })
 }
 
@@ -207,7 +272,7 @@ async fn already_open(
     let request = in_repository!(cx, name, repo_list_pull_requests).state("open");
     let send = |page: u32, size: u32| request.clone().page(page).limit(size).send();
     let is_twin = |pull: &wire::Pull| pull.head_name() == head && pull.base.label == base;
-    Ok(lists::first(send, is_twin).await?.map(|twin| {
+    Ok(lists::first(cx, send, is_twin).await?.map(|twin| {
         let wire::Issue {
             number, html_url, ..
         } = twin.issue;

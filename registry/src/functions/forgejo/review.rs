@@ -1,6 +1,8 @@
 //! Submitting a review.
 
+use forgeline_delivery::model::diff::{FileDiff, files as diff_files};
 use forgeline_sdk::forgejo::types::{CreatePullReviewComment, CreatePullReviewOptions};
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -43,7 +45,7 @@ pub(crate) async fn submit(cx: &Context<'_>, given: ForgejoPrReview) -> Result<R
     check(cx, &given, &pull).await?;
     if !comments.is_empty() {
         let diff = diff::text_of_pull(cx, name, given.number).await?;
-        let files = diff::parse::files(&diff);
+        let files = diff_files(&diff);
         for misplaced in comments.iter().filter_map(|one| misplaced(one, &files)) {
             cx.refuse(misplaced)?;
         }
@@ -109,7 +111,7 @@ async fn check(cx: &Context<'_>, given: &ForgejoPrReview, pull: &wire::Pull) -> 
 }
 
 /// Forgejo stores a comment on any line, and shows it only where the diff has that line.
-fn misplaced(comment: &ReviewComment, files: &[diff::parse::FileDiff<'_>]) -> Option<String> {
+fn misplaced(comment: &ReviewComment, files: &[FileDiff<'_>]) -> Option<String> {
     let (path, line, side) = (&comment.path, comment.line, &comment.side);
     let Some(file) = files.iter().find(|file| file.path == *path) else {
         let changed = quoted(files.iter().map(|file| &file.path));

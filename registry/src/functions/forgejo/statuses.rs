@@ -61,6 +61,10 @@ impl Status {
         }
     }
 
+    pub fn was_skipped(&self) -> bool {
+        self.rank() == Combined::Skipped
+    }
+
     pub fn has_passed(&self) -> bool {
         self.rank() >= Combined::Success
     }
@@ -92,6 +96,13 @@ pub(super) async fn of_commit(
     reports.dedup_by(|later, first| later.context == first.context);
     let mut statuses: Vec<Status> = reports.into_iter().map(Status::from).collect();
     statuses.sort_by_key(Status::rank);
+    // Forgejo Actions links to its runs by their paths alone.
+    if let Ok(site) = url::Url::parse(cx.forgejo()?.connection().base_url()) {
+        let links = statuses.iter_mut().filter_map(|it| it.target_url.as_mut());
+        for link in links.filter(|link| link.starts_with('/')) {
+            *link = site.join(link).map_or_else(|_| link.clone(), String::from);
+        }
+    }
     Ok(statuses)
 }
 

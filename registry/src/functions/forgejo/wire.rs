@@ -271,6 +271,20 @@ pub(super) struct Pull {
 }
 
 #[derive(Deserialize, Narrow)]
+#[narrow(forgejo::PullRequest)]
+pub(super) struct WholePull {
+    #[serde(flatten)]
+    pub pull: Pull,
+    pub requested_reviewers: Option<Vec<Option<User>>>,
+    pub changed_files: Option<i64>,
+    pub additions: Option<i64>,
+    pub deletions: Option<i64>,
+    pub created_at: String,
+    pub merged_at: Option<String>,
+    pub closed_at: Option<String>,
+}
+
+#[derive(Deserialize, Narrow)]
 #[narrow(forgejo::PrBranchInfo)]
 pub(super) struct Side {
     /// The branch's name, even after it is deleted.

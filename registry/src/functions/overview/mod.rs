@@ -3,11 +3,12 @@
 mod entry;
 mod page;
 mod past;
-mod retries;
+
 mod scope;
 mod sections;
 mod server;
 
+use forgeline_delivery::model::{QueuedJob, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -22,15 +23,13 @@ use self::{
 };
 use super::{
     health,
-    question::{Next, Unchecked, counted, json_chars, listed, offered},
-    queue::{self, QueuedJob},
-    run::{Dashboard, State},
+    question::{Next, conclude, counted, json_chars, listed, offered},
 };
 use crate::{context::Context, expanded::arguments::GetOverview, failure::Result};
 
-const MOST_IN_VERDICT: usize = 5;
+const MAX_IN_VERDICT: usize = 5;
 /// Room for `next`, and for what reading the past adds to `unchecked`.
-const RESERVED_CHARS: usize = 900;
+const RESERVED_CHARS: usize = 1100;
 
 #[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct Overview {
@@ -71,49 +70,48 @@ struct Counts {
 
 pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Overview> {
     let named = scope::named(cx, given.name.as_deref()).await?;
-    let (read, jobs, agents, messages, failures) = tokio::join!(
-        Dashboard::with_hidden(cx, |_| true),
-        queue::jobs(cx),
-        queue::agents(cx),
-        health::read(cx),
-        retries::last_failures(cx)
+    let (reader, gaps) = (cx.reader(), &cx.reader().gaps);
+    let (read, jobs, agents, messages, attempts) = tokio::join!(
+        reader.with_hidden(reader.dashboard()),
+        Box::pin(reader.queue()),
+        reader.agents(),
+        reader.server_messages(),
+        reader.last_attempts()
     );
     let (dashboard, hidden) = read?;
-    let unchecked = Unchecked::default();
-    let scope = Scope::new(&given, &named, &dashboard, &hidden, &unchecked)?;
-    let mut jobs = unchecked.ok("Which jobs are queued, so `running` includes them", jobs);
-    let agents = unchecked.ok("The agents", agents);
-    let messages = unchecked.ok("Server errors", messages);
-    let failures = unchecked.ok("Whether a rerun of an older run failed", failures);
-    let failures = failures.unwrap_or_default();
-    jobs.iter_mut()
-        .for_each(|jobs| jobs.retain(|job| scope.has(&job.locator.pipeline)));
-    let may_be_admin = dashboard
-        .pipelines
-        .iter()
-        .all(|pipeline| pipeline.can_administer != Some(false));
-    let mut past = Past::new(cx, &unchecked);
-    let (maintenance, (), (), retried) = tokio::join!(
-        health::maintenance(cx, may_be_admin, &unchecked),
-        mark_elastic(cx, jobs.as_deref_mut().unwrap_or_default(), &unchecked),
-        past.read_behind_gates(&scope.shown),
-        retries::read(cx, &scope.shown, &failures, &unchecked)
+    let scope = Scope::new(&given, &named, &dashboard, &hidden, gaps)?;
+    let jobs = gaps.ok("Which jobs are queued, so `running` includes them", jobs);
+    let in_scope = |jobs: &[QueuedJob]| -> Vec<QueuedJob> {
+        jobs.iter()
+            .filter(|job| scope.has(&job.locator.pipeline))
+            .cloned()
+            .collect()
+    };
+    let jobs = jobs.as_deref().map(in_scope);
+    let agents = gaps.ok("The agents, so `running` includes queued runs", agents);
+    let messages = gaps.ok("Server errors", messages);
+    let attempts = gaps.ok("Whether a rerun of an older run failed", attempts);
+    let may_be_admin = (dashboard.pipelines.iter()).all(|it| it.can_administer != Some(false));
+    let (maintenance, past) = tokio::join!(
+        reader.maintenance(may_be_admin),
+        Box::pin(Past::read(cx, &scope, attempts.unwrap_or_default()))
     );
-    let mut sections = Sections::sort(
-        cx,
-        &scope,
-        jobs.as_deref(),
-        agents.as_deref(),
-        &past,
-        &retried,
-    );
+    let mut sections = Sections::sort(cx, &scope, jobs.as_deref(), agents.as_deref(), &past);
     let mut errors = Section::new(
         "server_errors",
-        messages.iter().flatten().map(ServerError::keyed),
+        messages
+            .as_deref()
+            .unwrap_or_default()
+            .iter()
+            .map(ServerError::keyed),
     );
     let mut lost = Section::new(
         "lost_agents",
-        agents.iter().flatten().filter_map(LostAgent::keyed),
+        agents
+            .as_deref()
+            .unwrap_or_default()
+            .iter()
+            .filter_map(LostAgent::keyed),
     );
     let counts = Counts {
         pipelines: scope.shown.len(),
@@ -130,7 +128,8 @@ pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Ove
         lost_agents: agents.is_some().then(|| lost.len()),
     };
     let alarm = maintenance
-        .map(|on| format!("{} ", on.summary))
+        .found()
+        .map(|on| format!("{} ", health::in_maintenance(on)))
         .unwrap_or_default();
     let mut answer = Overview {
         verdict: alarm + &verdict(&scope, &sections, &counts, &errors, &lost),
@@ -143,7 +142,8 @@ pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Ove
         .budget()
         .saturating_sub(json_chars(&answer) + RESERVED_CHARS);
     page::fit(cx, lists, given.only.as_deref(), room)?;
-    past.date(&mut sections).await;
+    Box::pin(past.date(&mut sections)).await;
+    answer.unchecked = conclude(reader, &mut answer.verdict);
     answer.next = next(cx, &sections);
     Ok(Overview {
         red: sections.red.into_list(),
@@ -156,36 +156,9 @@ pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Ove
         never_ran: sections.never_ran.into_list(),
         server_errors: errors.into_list(),
         lost_agents: lost.into_list(),
-        unchecked: unchecked.into_list(),
+
         ..answer
     })
-}
-
-/// Only a job without resources can be elastic, so the structure is often not needed.
-async fn mark_elastic(cx: &Context<'_>, jobs: &mut [QueuedJob], unchecked: &Unchecked) {
-    if jobs.iter().all(|job| !job.needs.resources.is_empty()) {
-        return;
-    }
-    let read = async {
-        Result::Ok(
-            cx.gocd()?
-                .get_pipeline_structure()
-                .send()
-                .await?
-                .decode()
-                .await?,
-        )
-    };
-    let Some(structure) = unchecked.ok("Which queued jobs need an elastic agent", read.await)
-    else {
-        return;
-    };
-    for job in jobs {
-        let mut outlines = structure.groups.iter().flat_map(|group| &group.pipelines);
-        let outline =
-            outlines.find(|outline| outline.name.eq_ignore_ascii_case(&job.locator.pipeline));
-        job.needs.elastic = outline.is_some_and(|outline| queue::is_elastic(outline, &job.locator));
-    }
 }
 
 fn verdict(
@@ -196,7 +169,7 @@ fn verdict(
     lost: &Section<LostAgent>,
 ) -> String {
     let part = |section: &Section<Entry>| {
-        let names = listed(section.items().map(|entry| &entry.name), MOST_IN_VERDICT);
+        let names = listed(section.items().map(|entry| &entry.name), MAX_IN_VERDICT);
         (section.len() > 0).then(|| {
             format!(
                 "{} {} ({names})",
@@ -212,8 +185,11 @@ fn verdict(
         counted(counts.pipelines, "pipeline"),
         parts.join(", ")
     )];
-    if scope.hidden > 0 {
-        sentences.push(format!("Your dashboard view hides {} more.", scope.hidden));
+    if !scope.hidden.is_empty() {
+        sentences.push(format!(
+            "Your dashboard view hides {} more.",
+            scope.hidden.len()
+        ));
     }
     if errors.len() > 0 {
         let count = errors
@@ -227,12 +203,10 @@ fn verdict(
         ));
     }
     if lost.len() > 0 {
-        let names = listed(lost.items().map(|agent| &agent.hostname), MOST_IN_VERDICT);
+        let names = listed(lost.items().map(|agent| &agent.hostname), MAX_IN_VERDICT);
         sentences.push(format!("{}: {names}.", counted(lost.len(), "lost agent")));
     }
-    if [counts.queued, counts.server_errors, counts.lost_agents].contains(&None) {
-        sentences.push("Some of it could not be checked; see `unchecked`.".to_owned());
-    }
+
     sentences.join(" ")
 }
 

@@ -2,24 +2,23 @@
 
 use std::collections::HashMap;
 
+use forgeline_delivery::{
+    Gaps,
+    model::{Dashboard, Hidden, Locator, Pipeline, Remote},
+};
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::{
     context::Context,
     expanded::arguments::GetOverview,
     failure::{Failure, Result, did_you_mean, unknown_among},
-    functions::{
-        change::{Reads, Remote, checkouts},
-        locator::Locator,
-        question::{Unchecked, listed},
-        run::{Dashboard, DashboardPipeline, Hidden},
-    },
+    functions::{named::builders, question::listed},
 };
 
 pub(super) struct Scope<'a> {
-    pub shown: Vec<&'a DashboardPipeline>,
-    /// How many more the caller's dashboard view hides.
-    pub hidden: usize,
+    pub shown: Vec<&'a Pipeline>,
+    /// Those that the caller's dashboard view hides.
+    pub hidden: Vec<&'a str>,
     /// The group of each, shown or hidden, by its name in lower case.
     groups: HashMap<String, &'a str>,
 }
@@ -43,23 +42,14 @@ pub(super) async fn named(cx: &Context<'_>, text: Option<&str>) -> Result<Vec<Gl
 
 /// The pipeline that an address of GoCD's names, or all that check out a repository of the forge.
 async fn at_address(cx: &Context<'_>, address: &str) -> Result<Vec<String>> {
-    let reads = Reads::new(cx);
-    let is_on_forge = Remote::parse(address).is_some_and(|remote| reads.hosts.has(&remote));
+    let reader = cx.reader();
+    let is_on_forge = Remote::parse(address).is_some_and(|remote| reader.hosts.has(&remote));
     match Locator::parse(cx, address) {
         Err(_) if is_on_forge => {}
-        place => return Ok(vec![place?.pipeline]),
+        locator => return Ok(vec![locator?.pipeline]),
     }
-    let (repository, _) = reads.hosts.place(address)?;
-    let checkouts = checkouts(&reads, &repository).await?;
-    reads
-        .unchecked
-        .into_list()
-        .into_iter()
-        .for_each(|note| cx.warn(note));
-    Ok(checkouts
-        .into_iter()
-        .flat_map(|checkout| checkout.pipelines)
-        .collect())
+    let (repository, _) = reader.hosts.parse(address)?;
+    builders(reader, &repository).await
 }
 
 impl<'a> Scope<'a> {
@@ -68,7 +58,7 @@ impl<'a> Scope<'a> {
         named: &[GlobMatcher],
         dashboard: &'a Dashboard,
         hidden: &'a [Hidden],
-        unchecked: &Unchecked,
+        gaps: &Gaps,
     ) -> Result<Self> {
         let mut all = dashboard.group_of();
         all.extend(
@@ -101,7 +91,8 @@ impl<'a> Scope<'a> {
             };
             all.retain(|name, _| found.pipelines.iter().any(|own| own == name));
             if !hidden.is_empty() {
-                unchecked.note("Whether the pipelines that your Default dashboard view hides are in that environment.");
+                let subject = "Whether hidden pipelines are in that environment";
+                gaps.out_of_reach(subject, "your Default dashboard view hides some.");
             }
         }
         if let Some(text) = &given.name {
@@ -118,10 +109,10 @@ impl<'a> Scope<'a> {
             .filter(|name| all.contains_key(name))
             .collect();
         if !hidden.is_empty() {
-            unchecked.note(format!(
-                "{}, which your Default dashboard view hides: only queued jobs are shown of them. Change that view in GoCD, or ask about them by name with explain_blocked.",
-                listed(&hidden, 10)
-            ));
+            gaps.out_of_reach(
+                format!("{}, which your Default dashboard view hides", listed(&hidden, 10)),
+                "only failures and queued jobs are shown of them. Change that view in GoCD, or ask about them by name with explain_blocked.",
+            );
         }
         Ok(Self {
             shown: dashboard
@@ -129,7 +120,7 @@ impl<'a> Scope<'a> {
                 .iter()
                 .filter(|one| all.contains_key(one.name.as_str()))
                 .collect(),
-            hidden: hidden.len(),
+            hidden,
             groups: all
                 .into_iter()
                 .map(|(name, group)| (name.to_lowercase(), group))

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use forgeline_sdk::gocd::types::{Agent, PipelineInstance};
+use forgeline_delivery::{
+    model::{Agent, Locator, Needs, Pause, Pipeline, QueuedJob, Run, State},
+    timeline::waiting_at_gates,
+};
 use indexmap::IndexMap;
 
 use super::{
@@ -14,10 +17,9 @@ use super::{
 use crate::{
     context::Context,
     functions::{
-        locator::Locator,
-        question::{counted, utc},
-        queue::{self, Needs, QueuedJob},
-        run::{self, DashboardPipeline, DashboardRun, DashboardStage, Standing, State},
+        agent_fit::assess,
+        question::counted,
+        run::{iso, paused},
     },
 };
 
@@ -42,6 +44,7 @@ struct Sorter<'a> {
     queues: Queues<'a>,
     is_queue_known: bool,
     agents: Option<&'a [Agent]>,
+    past: &'a Past<'a>,
 }
 
 impl Sections {
@@ -51,7 +54,6 @@ impl Sections {
         jobs: Option<&[QueuedJob]>,
         agents: Option<&[Agent]>,
         past: &Past<'_>,
-        retried: &[PipelineInstance],
     ) -> Self {
         let mut queues = Queues::new();
         for job in jobs.into_iter().flatten() {
@@ -64,8 +66,9 @@ impl Sections {
             queues,
             is_queue_known: jobs.is_some(),
             agents,
+            past,
         };
-        let section = |name, pick: &dyn Fn(&DashboardPipeline) -> Option<Entry>| {
+        let section = |name, pick: &dyn Fn(&Pipeline) -> Option<Entry>| {
             Section::new(
                 name,
                 scope
@@ -75,40 +78,48 @@ impl Sections {
                     .map(Entry::keyed),
             )
         };
-        let latest = |one: &DashboardPipeline, is_it: fn(State) -> bool| {
-            let run = one.last_run().filter(|run| is_it(run.standing().state))?;
+        let latest = |one: &Pipeline, is_it: fn(State) -> bool| {
+            let run = one.last_run().filter(|run| is_it(run.state()))?;
             Some(sorter.entry(one, Some(run)))
         };
-        let retry = |one: &DashboardPipeline, state| {
-            let entry = sorter.retry(one, retried.iter().find(|run| run.name == one.name)?)?;
+        let retry = |one: &Pipeline, state| {
+            let entry = sorter.retry(one, past.unshown.iter().find(|run| run.name == one.name)?)?;
             (entry.state == Some(state)).then_some(entry)
         };
-        let has_passed = |one: &&&DashboardPipeline| {
+        let has_passed = |one: &&&Pipeline| {
             one.last_run()
-                .is_some_and(|run| run.standing().state == State::Passed)
+                .is_some_and(|run| run.state() == State::Passed)
                 && retry(one, State::Failed).is_none()
                 && retry(one, State::Cancelled).is_none()
         };
+        let red = scope
+            .shown
+            .iter()
+            .filter_map(|one| latest(one, State::is_red).or_else(|| retry(one, State::Failed)));
+        let hidden = past
+            .unshown
+            .iter()
+            .filter(|run| run.state().is_red() && scope.hidden.contains(&&*run.name));
+        let red = red.chain(hidden.map(|run| sorter.of_run(run)));
         Self {
-            red: section("red", &|one| {
-                latest(one, State::is_red).or_else(|| retry(one, State::Failed))
-            }),
+            red: Section::new("red", red.map(Entry::keyed)),
             queued: Section::new("queued", sorter.queued().into_iter().map(Entry::keyed)),
             running: section("running", &|one| sorter.running(one)),
             waiting: section("waiting", &|one| {
-                latest(one, |state| state == State::Waiting)
-                    .or_else(|| sorter.waiting_behind(one, past))
+                latest(one, |state| state == State::Waiting).or_else(|| sorter.waiting_behind(one))
             }),
-            locked: section("locked", &|one| one.locked.then(|| sorter.locked(one))),
+            locked: section("locked", &|one| {
+                one.holds.locked.then(|| sorter.locked(one))
+            }),
             paused: section("paused", &|one| {
-                one.pause_info.paused.then(|| sorter.paused(one))
+                Some(sorter.paused(one, one.holds.pause.as_ref()?))
             }),
             cancelled: section("cancelled", &|one| {
                 latest(one, |state| state == State::Cancelled)
                     .or_else(|| retry(one, State::Cancelled))
             }),
             never_ran: section("never_ran", &|one| {
-                (one.last_run().is_none() && !one.is_preparing()).then(|| sorter.entry(one, None))
+                (one.last_run().is_none() && !one.is_preparing).then(|| sorter.entry(one, None))
             }),
             passed: scope.shown.iter().filter(has_passed).count(),
         }
@@ -142,47 +153,41 @@ impl Sections {
 }
 
 impl Sorter<'_> {
-    fn bare(&self, place: &Locator, summary: &str) -> Entry {
+    fn bare(&self, locator: &Locator, summary: &str) -> Entry {
         Entry::new(
             self.cx,
-            self.scope.group_of(&place.pipeline),
-            place,
+            self.scope.group_of(&locator.pipeline),
+            locator,
             summary,
         )
     }
 
-    fn entry(&self, pipeline: &DashboardPipeline, run: Option<&DashboardRun>) -> Entry {
+    fn entry(&self, pipeline: &Pipeline, run: Option<&Run>) -> Entry {
         let Some(run) = run else {
             return self.bare(&Locator::of_pipeline(&pipeline.name), "Has never run");
         };
-        let mut standing = run.standing();
-        let mut started = run.stages().iter().filter(|stage| stage.is_scheduled());
-        let deciding = started
-            .clone()
-            .find(|stage| Some(&stage.name) == standing.stage.as_ref());
-        let mut place = Locator::of_run(&pipeline.name, run.counter);
-        if let Some((stage, attempt)) = deciding.and_then(|stage| Some((stage, stage.attempt()?))) {
-            place = place.stage(&stage.name, attempt);
-            if standing.state == State::Running && self.is_queue_known && self.agents.is_some() {
-                (standing.state, standing.summary) = match self.is_all_queued(&place) {
-                    true => (
-                        State::Queued,
-                        format!("Waiting for an agent to take {}", stage.name),
-                    ),
-                    false => (State::Running, format!("Running {}", stage.name)),
-                };
-            }
+        let mut entry = self.of_run(run);
+        let stage = run
+            .deciding_stage()
+            .filter(|_| run.state() == State::Running);
+        if let Some(stage) = stage.filter(|_| self.is_queue_known && self.agents.is_some()) {
+            let (state, doing) = match self.is_all_queued(&run.locator_of(stage)) {
+                true => (State::Queued, "Waiting for an agent to take"),
+                false => (State::Running, "Running"),
+            };
+            (entry.state, entry.summary) = (Some(state), format!("{doing} {}", stage.name));
         }
-        Entry {
-            state: Some(standing.state),
-            since: deciding
-                .or(started.next_back())
-                .and_then(DashboardStage::scheduled_at)
-                .and_then(utc),
-            stages: Some(run.stages().iter().map(DashboardStage::brief).collect()),
-            is_at_gate: standing.needs_approval == Some(true),
-            stage: standing.stage,
-            ..self.bare(&place, &standing.summary)
+        entry
+    }
+
+    fn of_run(&self, run: &Run) -> Entry {
+        let entry = Entry::of_run(self.cx, self.scope.group_of(&run.name), run);
+        match run.state() {
+            State::Waiting => Entry {
+                since: self.past.waiting_since(run),
+                ..entry
+            },
+            _ => entry,
         }
     }
 
@@ -193,42 +198,47 @@ impl Sorter<'_> {
             .agents
             .into_iter()
             .flatten()
-            .filter(|agent| !queue::is_lost(agent));
-        let mut building = alive.filter_map(|agent| agent.build_details.as_ref());
+            .filter(|agent| !agent.is_lost());
+        let mut building = alive.filter_map(|agent| agent.job.as_ref());
         self.queues
             .contains_key(&(stage.pipeline.to_lowercase(), stage.counter))
-            && !building.any(|job| {
-                job.pipeline_name == stage.pipeline && Some(&job.stage_name) == stage.stage.as_ref()
+            && !building.any(|[pipeline, own, _]| {
+                *pipeline == stage.pipeline && Some(own) == stage.stage.as_ref()
             })
     }
 
     /// One entry for each run with a queued job, whether or not the dashboard shows it.
     fn queued(&self) -> Vec<Entry> {
-        let shown: HashMap<String, &DashboardPipeline> = self
+        let shown: HashMap<String, &Pipeline> = self
             .scope
             .shown
             .iter()
             .map(|one| (one.name.to_lowercase(), *one))
             .collect();
-        let mut reasons: HashMap<&Needs, String> = HashMap::new();
+        let mut reasons: HashMap<&Option<Needs>, String> = HashMap::new();
         let mut entries = Vec::new();
         for ((name, counter), jobs) in &self.queues {
             let [first, others @ ..] = &jobs[..] else {
                 continue;
             };
             let run = shown.get(name).and_then(|one| {
-                Some((*one, one.runs().find(|run| Some(run.counter) == *counter)?))
+                Some((
+                    *one,
+                    one.runs.iter().find(|run| Some(run.counter) == *counter)?,
+                ))
             });
             let entry = run.map_or_else(
                 || self.bare(&first.locator, ""),
                 |(one, run)| self.entry(one, Some(run)),
             );
-            let reason = reasons
-                .entry(&first.needs)
-                .or_insert_with(|| match self.agents {
-                    Some(agents) => queue::assess(&first.needs, agents).reason,
-                    None => "the agents could not be read".to_owned(),
-                });
+            let reason =
+                reasons
+                    .entry(&first.needs)
+                    .or_insert_with(|| match (&first.needs, self.agents) {
+                        (Some(needs), Some(agents)) => assess(needs, agents).reason,
+                        (None, _) => "what it needs could not be read".to_owned(),
+                        (_, None) => "the agents could not be read".to_owned(),
+                    });
             // Such a job is bound to one agent, and the feed does not say which.
             let is_bound = first
                 .locator
@@ -252,10 +262,8 @@ impl Sorter<'_> {
         entries
     }
 
-    fn running(&self, pipeline: &DashboardPipeline) -> Option<Entry> {
-        let active = pipeline
-            .runs()
-            .filter(|run| run.standing().state.is_active());
+    fn running(&self, pipeline: &Pipeline) -> Option<Entry> {
+        let active = pipeline.runs.iter().filter(|run| run.state().is_active());
         let mut entries: Vec<Entry> = active
             .map(|run| self.entry(pipeline, Some(run)))
             .filter(|entry| entry.state != Some(State::Queued))
@@ -268,7 +276,7 @@ impl Sorter<'_> {
                     "Its first run is being prepared",
                 )
             };
-            return pipeline.is_preparing().then(first);
+            return pipeline.is_preparing.then(first);
         };
         if !entries.is_empty() {
             newest.summary += &format!("; {} also going", counted(entries.len(), "older run"));
@@ -277,21 +285,13 @@ impl Sorter<'_> {
     }
 
     /// An older run that waits at a gate, which the dashboard does not show.
-    fn waiting_behind(&self, pipeline: &DashboardPipeline, past: &Past<'_>) -> Option<Entry> {
-        let gates = pipeline.gates();
-        let (run, _) = *run::waiting_at_gates(past.runs(&pipeline.name)?, &gates).first()?;
-        let group = self.scope.group_of(&pipeline.name);
-        Some(Entry::of_run(
-            self.cx,
-            group,
-            run,
-            Standing::of(run, &gates),
-        ))
+    fn waiting_behind(&self, pipeline: &Pipeline) -> Option<Entry> {
+        let (run, _) = *waiting_at_gates(self.past.runs(&pipeline.name)?).first()?;
+        Some(self.of_run(run))
     }
 
-    fn retry(&self, pipeline: &DashboardPipeline, run: &PipelineInstance) -> Option<Entry> {
-        let group = self.scope.group_of(&pipeline.name);
-        let entry = Entry::of_run(self.cx, group, run, Standing::of(run, &pipeline.gates()));
+    fn retry(&self, pipeline: &Pipeline, run: &Run) -> Option<Entry> {
+        let entry = self.of_run(run);
         Some(Entry {
             summary: format!(
                 "{}; this older run was tried after run {} had passed that stage",
@@ -304,12 +304,12 @@ impl Sorter<'_> {
     }
 
     /// Only the history says which run holds the lock, unless there has been just one.
-    fn locked(&self, pipeline: &DashboardPipeline) -> Entry {
+    fn locked(&self, pipeline: &Pipeline) -> Entry {
         let entry = self.entry(pipeline, pipeline.last_run());
         match pipeline.last_run().filter(|run| run.counter == 1) {
             Some(only) => Entry {
                 summary: format!("Locked by run 1: {}", entry.summary),
-                since: only.scheduled_at.as_deref().and_then(utc),
+                since: only.scheduled_at.and_then(iso),
                 ..entry
             },
             None => Entry {
@@ -319,13 +319,12 @@ impl Sorter<'_> {
         }
     }
 
-    fn paused(&self, pipeline: &DashboardPipeline) -> Entry {
-        let pause = &pipeline.pause_info;
+    fn paused(&self, pipeline: &Pipeline, pause: &Pause) -> Entry {
         Entry {
-            since: pause.paused_at.as_deref().and_then(utc),
+            since: pause.since.and_then(iso),
             ..self.bare(
                 &Locator::of_pipeline(&pipeline.name),
-                &pause.described().replacen('p', "P", 1),
+                &paused(pause).replacen('p', "P", 1),
             )
         }
     }

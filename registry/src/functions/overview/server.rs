@@ -1,11 +1,11 @@
 //! What is the matter with the server and its agents.
 
-use forgeline_sdk::gocd::types::{Agent, AgentConfigState, HealthLevel, HealthMessage};
+use forgeline_delivery::model::{Admission, Agent, ServerMessage};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::page::Key;
-use crate::functions::{health, queue};
+use crate::functions::{health, run::iso};
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct ServerError {
@@ -26,15 +26,15 @@ pub(super) struct LostAgent {
 }
 
 impl ServerError {
-    pub fn keyed(message: &HealthMessage) -> (Key, Self) {
+    pub fn keyed(message: &ServerMessage) -> (Key, Self) {
         let error = Self {
-            level: message.level.to_string(),
+            level: message.level.clone(),
             message: health::headline(message),
             detail: health::detail(message),
-            reported_at: health::reported_at(message),
+            reported_at: message.reported_at.and_then(iso),
         };
         // Its time changes with each poll, so errors come before warnings and that is all.
-        let rank = i64::from(message.level == HealthLevel::Error);
+        let rank = i64::from(message.is_error());
         (
             Key::new(rank, &format!("{}{:?}", error.message, error.detail)),
             error,
@@ -48,16 +48,11 @@ impl LostAgent {
         let lost = Self {
             hostname: agent.hostname.clone(),
             uuid: agent.uuid.clone(),
-            state: agent.agent_state.to_string(),
+            state: agent.state.clone(),
             resources: agent.resources.clone(),
-            environments: agent
-                .environments
-                .iter()
-                .map(|one| one.name.clone())
-                .collect(),
+            environments: agent.environments.clone(),
         };
-        let is_missed =
-            queue::is_lost(agent) && agent.agent_config_state == AgentConfigState::Enabled;
+        let is_missed = agent.is_lost() && agent.admission == Admission::Enabled;
         is_missed.then(|| (Key::new(0, &agent.uuid), lost))
     }
 }

@@ -1,6 +1,6 @@
 //! `cancel_stage`. GoCD answers 200 even when it cancels nothing.
 
-use forgeline_sdk::gocd::types::PipelineInstanceStage;
+use forgeline_delivery::model::Stage;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -8,7 +8,7 @@ use crate::{
     context::Context,
     expanded::arguments::CancelStage,
     failure::{Failure, Result},
-    functions::{locator::Locator, run},
+    functions::run::{stage_named, status_phrase},
 };
 
 #[derive(Serialize, JsonSchema)]
@@ -21,13 +21,15 @@ pub(crate) struct Cancelled {
 }
 
 pub(crate) async fn cancel(cx: &Context<'_>, given: CancelStage) -> Result<Cancelled> {
-    let instance = run::instance(cx, &given.pipeline, Some(given.pipeline_counter)).await?;
-    let stage = run::stage_named(&instance, &given.stage)?;
-    let locator =
-        Locator::of_run(&instance.name, instance.counter).stage(&stage.name, given.stage_counter);
+    let instance = cx
+        .reader()
+        .bare_run(&given.pipeline, Some(given.pipeline_counter))
+        .await?;
+    let stage = stage_named(&instance, &given.stage)?;
+    let locator = instance.locator().stage(&stage.name, given.stage_counter);
     if let Some(reason) = not_running(stage, given.stage_counter) {
-        let live = instance.stages.iter().find(|stage| run::is_active(stage));
-        let live = match live.and_then(|stage| Some((&stage.name, run::attempt(stage)?))) {
+        let live = instance.stages.iter().find(|stage| stage.is_active());
+        let live = match live.and_then(|stage| Some((&stage.name, stage.attempt?))) {
             Some((name, attempt)) => {
                 format!("What runs now is stage `{name}` with stage_counter {attempt}.")
             }
@@ -37,7 +39,7 @@ pub(crate) async fn cancel(cx: &Context<'_>, given: CancelStage) -> Result<Cance
             "Nothing was cancelled: {locator} {reason}, so GoCD would ignore the request. {live}"
         ))?;
     }
-    if stage.operate_permission == Some(false) {
+    if stage.may_operate == Some(false) {
         cx.refuse(format!("You lack operate permission on {locator}."))?;
     }
     let request = cx
@@ -63,8 +65,8 @@ pub(crate) async fn cancel(cx: &Context<'_>, given: CancelStage) -> Result<Cance
     })
 }
 
-fn not_running(stage: &PipelineInstanceStage, asked: i64) -> Option<String> {
-    match run::attempt(stage) {
+fn not_running(stage: &Stage, asked: i64) -> Option<String> {
+    match stage.attempt {
         None => Some("has not started".to_owned()),
         Some(latest) if asked > latest => {
             Some(format!("does not exist (the latest attempt is {latest})"))
@@ -72,7 +74,7 @@ fn not_running(stage: &PipelineInstanceStage, asked: i64) -> Option<String> {
         Some(latest) if asked < latest => {
             Some(format!("has ended, and attempt {latest} has replaced it"))
         }
-        Some(_) if run::is_active(stage) => None,
-        Some(_) => Some(format!("has ended (it {})", run::fate(stage))),
+        Some(_) if stage.is_active() => None,
+        Some(_) => Some(format!("has ended (it {})", status_phrase(&stage.status))),
     }
 }

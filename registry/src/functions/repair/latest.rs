@@ -1,55 +1,62 @@
 //! The guards of a trigger. For a material that is not pinned, GoCD takes the revision that it saw
 //! last, which need not be the newest.
 
-use forgeline_sdk::gocd::types::{PinnedRevision, PipelineInstance};
+use forgeline_delivery::{
+    Reader, in_parallel,
+    lineage::Rewound,
+    model::{Revision, Run, run_counter_in},
+};
+use forgeline_sdk::gocd::types::PinnedRevision;
 
-use super::contents::{is_beyond_forge, warn_of_skipped};
 use crate::{
     context::Context,
     failure::Result,
     functions::{
-        change::{Input, Reads, Rewound, Source, inputs, polled},
+        change::forced_back,
         guard::{Guard, Objections},
-        question::in_parallel,
     },
 };
 
 /// The pipeline's materials are taken to be those of its `latest` run.
 pub(super) async fn check(
     cx: &Context<'_>,
-    latest: &PipelineInstance,
+    latest: &Run,
     pins: &[PinnedRevision],
     allowed: &[String],
 ) -> Result<()> {
-    let reads = Reads::new(cx);
-    let (skipped, open): (Vec<Input>, Vec<Input>) = (inputs(latest).into_iter())
-        .filter(|input| pins.iter().all(|pin| pin.fingerprint != input.fingerprint))
-        .partition(|input| is_beyond_forge(&reads, input));
-    warn_of_skipped(&reads, &skipped);
-    let checks = (open.iter()).map(|input| objection(&reads, latest.counter, input));
-    let found = in_parallel(checks).await;
+    let reader = cx.reader();
+    let is_open = |it: &&Revision| pins.iter().all(|pin| pin.fingerprint != it.fingerprint);
+    let open: Vec<&Revision> = latest.revisions.iter().filter(is_open).collect();
+    let found = in_parallel(open.iter().map(|it| objection(reader, latest.counter, it))).await;
     // GoCD answers 404 for a material that has left the config since that run.
-    let configured = match found.iter().any(Result::is_err) {
+    let configured = match found
+        .iter()
+        .any(|it| it.as_ref().is_err_and(|it| !it.is_out_of_reach()))
+    {
         true => configured_materials(cx, &latest.name).await.ok(),
         false => None,
     };
-    let is_dropped =
-        |input: &Input| (configured.as_ref()).is_some_and(|all| !all.contains(&input.fingerprint));
+    let is_dropped = |it: &Revision| {
+        configured
+            .as_ref()
+            .is_some_and(|all| !all.contains(&it.fingerprint))
+    };
     let mut objections = Objections::default();
-    for (input, found) in open.iter().zip(found) {
-        let name = input.name(&reads.hosts);
-        match found {
-            Ok(None) => {}
-            Ok(Some((guard, reason))) => objections.add(guard, reason),
-            Err(_) if is_dropped(input) => cx.warn(format!(
+    for (revision, found) in open.into_iter().zip(found) {
+        let name = reader.name_of(&revision.material);
+        if found.is_err() && is_dropped(revision) {
+            cx.warn(format!(
                 "The material {name} of run {} has left the config. What takes its place was not checked.",
                 latest.counter
-            )),
-            Err(failure) => objections.unchecked(format!(
-                "that GoCD takes the newest revision of {name}: {failure}"
-            )),
+            ));
+        } else if let Some(Some((guard, reason))) = reader.gaps.ok(
+            format!("That GoCD takes the newest revision of {name}"),
+            found,
+        ) {
+            objections.add(guard, reason);
         }
     }
+    objections.take_gaps(cx);
     objections.enforce(cx, allowed, true)
 }
 
@@ -60,24 +67,25 @@ async fn configured_materials(cx: &Context<'_>, pipeline: &str) -> Result<Vec<St
     Ok(materials.into_iter().map(|it| it.fingerprint).collect())
 }
 
-async fn objection(reads: &Reads<'_>, run: i64, input: &Input) -> Result<Option<(Guard, String)>> {
-    let Source::Upstream { pipeline, counter } = &input.source else {
-        let rewound = Rewound::find(reads, input).await?;
-        return Ok(rewound.map(|rewound| {
+async fn objection(
+    reader: &Reader,
+    run: i64,
+    revision: &Revision,
+) -> Result<Option<(Guard, String)>> {
+    let Some((pipeline, counter)) = revision.upstream_run() else {
+        return Ok(Rewound::find(reader, revision).await?.map(|rewound| {
             let fix = format!("Push a new commit, or give {} in `revisions`.", rewound.tip);
             (
                 Guard::RemovedCommit,
-                format!("{} {fix}", rewound.sentence()),
+                format!("{} {fix}", forced_back(reader, &rewound)),
             )
         }));
     };
-    let seen = polled(reads, &input.fingerprint, &|_| true).await?;
-    let is_older = |revision: &&String| {
-        let own = revision.split('/').nth(1).and_then(|own| own.parse().ok());
-        own.is_some_and(|own: i64| own < *counter)
-    };
-    let taken = seen.first().map(|last| &last.revision).filter(is_older);
-    Ok(taken.map(|taken| {
+    let seen = reader
+        .seen_commits(&revision.fingerprint, &|_| true)
+        .await?;
+    let is_older = |id: &&String| run_counter_in(id).is_some_and(|own| own < counter);
+    Ok(seen.first().map(|last| &last.id).filter(is_older).map(|taken| {
         let reason = format!(
             "GoCD would take {taken}, which passed last, though run {run} has {pipeline}/{counter}; so this would be a step back. Give {counter} for {pipeline} in `revisions`, or let a newer run of it pass."
         );

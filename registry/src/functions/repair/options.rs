@@ -1,32 +1,24 @@
 //! A trigger's variables and revisions, from the names that people use to those that GoCD takes.
 
-use forgeline_macros::Narrow;
-use forgeline_sdk::gocd::types::{
-    PinnedRevision, PipelineInstance, ScheduleRequest, TriggerMaterial,
-};
+use forgeline_delivery::model::{Material, Remote, Run, run_counter_in};
+use forgeline_sdk::gocd::types::{PinnedRevision, ScheduleRequest, TriggerMaterial};
 use indexmap::IndexMap;
-use serde::Deserialize;
 
 use super::variables::with_secrecy;
 use crate::{
     context::Context,
     expanded::arguments::{TriggerPipeline, TriggerRevision},
     failure::{Failure, Result},
-    functions::{
-        change::Remote,
-        question::listed,
-        run::{self, MOST_PAGE},
-    },
+    functions::question::listed,
 };
 
 const SHA_LENGTH: usize = 40;
 const SHORTEST_SHA: usize = 4;
 
-/// The body of the trigger, if it needs one. `runs` are the latest.
+/// The body of the trigger, if it needs one.
 pub(super) async fn request(
     cx: &Context<'_>,
     given: &TriggerPipeline,
-    runs: &[PipelineInstance],
 ) -> Result<Option<ScheduleRequest>> {
     let variables = given.variables.as_deref().unwrap_or_default();
     let revisions = given.revisions.as_deref().unwrap_or_default();
@@ -51,7 +43,7 @@ pub(super) async fn request(
         }
     }
     if let Some(counter) = given.revisions_of_run {
-        let earlier = run::among(cx, runs, &given.name, counter).await?;
+        let earlier = cx.reader().run(&given.name, counter).await?;
         for material in &declared.materials {
             match revision_in(&earlier, material) {
                 _ if pins.contains_key(&material.fingerprint) => {}
@@ -91,21 +83,24 @@ async fn find_material<'a>(
         names
             .into_iter()
             .flatten()
-            .any(|name| place(name) == place(text))
+            .any(|name| spelling(name) == spelling(text))
     };
     let mut found: Vec<&TriggerMaterial> = materials.iter().filter(named).collect();
     // A material with a name of its own is listed without its address.
     if let Some(url) = text.filter(|text| text.contains(['/', ':']))
         && found.len() < materials.len()
     {
-        let reply = cx.gocd()?.list_material_statuses().send().await?;
-        let mut known = reply.decode().await?.materials;
-        known.retain(|one| one.config.attributes.url.as_deref().map(place) == Some(place(url)));
+        let is_at = |remote: &Remote| remote.to_string().to_lowercase() == spelling(url);
+        let mut known = cx.reader().materials().await?.to_vec();
+        known.retain(|one| match &one.material {
+            Material::Git { remote, .. } => is_at(remote),
+            _ => spelling(&one.label) == spelling(url),
+        });
         let is_there = |material: &&TriggerMaterial| {
             named(material)
                 || known
                     .iter()
-                    .any(|one| one.config.fingerprint == material.fingerprint)
+                    .any(|one| one.fingerprint == material.fingerprint)
         };
         found = materials.iter().filter(is_there).collect();
     }
@@ -130,7 +125,7 @@ async fn find_material<'a>(
 }
 
 /// A name, or an address without what varies between the spellings of one repository.
-fn place(text: &str) -> String {
+fn spelling(text: &str) -> String {
     let remote = Remote::parse(text).map(|remote| remote.to_string());
     remote.as_deref().unwrap_or(text).to_lowercase()
 }
@@ -152,22 +147,13 @@ fn name_of(material: &TriggerMaterial) -> String {
     )
 }
 
-fn revision_in(run: &PipelineInstance, material: &TriggerMaterial) -> Option<String> {
-    let mut used = run.build_cause.as_ref()?.material_revisions.iter();
-    let used = used.find(|used| used.material.fingerprint == material.fingerprint)?;
-    Some(used.modifications.first()?.revision.clone())
-}
-
-#[derive(Deserialize, Narrow)]
-#[narrow(gocd::MaterialCommitPage)]
-struct Modifications {
-    modifications: Vec<Seen>,
-}
-
-#[derive(Deserialize, Narrow)]
-#[narrow(gocd::MaterialCommit)]
-struct Seen {
-    revision: String,
+fn revision_in(run: &Run, material: &TriggerMaterial) -> Option<String> {
+    let mut used = run.revisions.iter();
+    Some(
+        used.find(|used| used.fingerprint == material.fingerprint)?
+            .id
+            .clone(),
+    )
 }
 
 /// GoCD takes only a whole SHA or a whole stage locator, and drops a trigger with anything else.
@@ -201,19 +187,15 @@ async fn whole_revision(
         ),
         _ => return Ok(revision.to_owned()),
     };
-    let request = cx
-        .gocd()?
-        .search_material_modifications()
-        .fingerprint(&material.fingerprint)
-        .pattern(&pattern)
-        .page_size(MOST_PAGE as i64);
-    let seen: Modifications = request.send().await?.read().await?;
+    let (seen, _) = cx
+        .reader()
+        .search_seen(&material.fingerprint, Some(&pattern), None)
+        .await?;
     let mut found = seen
-        .modifications
         .into_iter()
-        .map(|seen| seen.revision)
+        .map(|seen| seen.id)
         .filter(|whole| match upstream_run {
-            Some(counter) => whole.split('/').nth(1) == Some(counter),
+            Some(counter) => run_counter_in(whole) == counter.parse().ok(),
             None => whole.starts_with(&pattern),
         });
     let material = name_of(material);

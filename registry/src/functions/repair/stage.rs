@@ -1,25 +1,24 @@
 //! `run_stage` and `rerun_jobs`: each makes a new attempt, whose counter GoCD does not return.
 
-use forgeline_sdk::gocd::types::{JobSelection, RunResult};
+use forgeline_delivery::model::{Job, Locator, State, configured_name};
+use forgeline_sdk::gocd::types::JobSelection;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::guards::Plan;
+use super::plan::Plan;
 use crate::{
     context::Context,
     expanded::arguments::{RerunJobs, RunStage},
     failure::{Failure, Result, did_you_mean},
     functions::{
         guard::Guard,
-        locator::Locator,
         question::{Next, listed, offered},
-        queue,
-        run::{self, Gates, Standing, State},
+        run::{StateSchema, status_phrase},
     },
 };
 
-const MOST_NAMED: usize = 10;
+const MAX_NAMED: usize = 10;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Started {
@@ -31,6 +30,7 @@ pub(crate) struct Started {
     /// The jobs that run.
     jobs: Vec<String>,
     /// The state of the whole run.
+    #[schemars(with = "Option<StateSchema>")]
     state: Option<State>,
     url: Option<String>,
     next: Vec<Next>,
@@ -39,17 +39,17 @@ pub(crate) struct Started {
 pub(crate) async fn run_stage(cx: &Context<'_>, given: RunStage) -> Result<Started> {
     let mut plan = Plan::read(cx, &given.pipeline, given.pipeline_counter, &given.stage).await?;
     let stage = plan.stage();
-    if stage.scheduled {
+    if stage.has_run() {
         let by = stage.approved_by.as_ref().filter(|by| *by != "changes");
         let reason = format!(
             "The stage already ran: {} {}{}.",
-            run::stage_locator(&plan.run, stage),
-            run::fate(stage),
+            plan.run.locator_of(stage),
+            status_phrase(&stage.status),
             by.map_or_else(String::new, |by| format!(", started by {by}"))
         );
         plan.objections.add(Guard::Repeat, reason);
     }
-    plan.check(cx, &given.allow.unwrap_or_default()).await?;
+    plan.check(&given.allow.unwrap_or_default()).await?;
     let request = cx
         .gocd()?
         .run_stage()
@@ -72,18 +72,18 @@ pub(crate) async fn rerun_jobs(cx: &Context<'_>, given: RerunJobs) -> Result<Sta
         .map(|job| &job.name)
         .collect();
     if !passed.is_empty() {
-        let reason = format!(
-            "{} already passed in {locator}.",
-            listed(passed, MOST_NAMED)
-        );
+        let reason = format!("{} already passed in {locator}.", listed(passed, MAX_NAMED));
         plan.objections.add(Guard::Repeat, reason);
     }
-    let failed: Vec<&Job> = jobs.iter().filter(|job| job.has_failed()).collect();
+    let failed: Vec<&Job> = jobs
+        .iter()
+        .filter(|job| job.has_failed() || job.was_cancelled())
+        .collect();
     let names = |jobs: &[&Job]| jobs.iter().map(|job| job.name.clone()).collect::<Vec<_>>();
     let left: Vec<&Job> = failed
         .iter()
         .copied()
-        .filter(|job| !chosen.contains(job))
+        .filter(|job| chosen.iter().all(|it| it.name != job.name))
         .collect();
     if chosen.is_empty() && jobs.iter().all(Job::has_passed) {
         cx.refuse(format!(
@@ -92,10 +92,10 @@ pub(crate) async fn rerun_jobs(cx: &Context<'_>, given: RerunJobs) -> Result<Sta
     } else if !chosen.is_empty() && !left.is_empty() {
         cx.warn(format!(
             "The stage cannot pass: the new attempt keeps the failure of {}.",
-            listed(names(&left), MOST_NAMED)
+            listed(names(&left), MAX_NAMED)
         ));
     }
-    plan.check(cx, &given.allow.unwrap_or_default()).await?;
+    plan.check(&given.allow.unwrap_or_default()).await?;
     let gocd = cx.gocd()?;
     let reply = if chosen.is_empty() {
         let request = gocd
@@ -128,35 +128,16 @@ pub(crate) async fn rerun_jobs(cx: &Context<'_>, given: RerunJobs) -> Result<Sta
     Ok(outcome(cx, &plan, Some(rerun)).await)
 }
 
-#[derive(PartialEq)]
-struct Job {
-    name: String,
-    result: Option<RunResult>,
-}
-
-impl Job {
-    fn has_passed(&self) -> bool {
-        self.result == Some(RunResult::Passed)
-    }
-
-    fn has_failed(&self) -> bool {
-        matches!(self.result, Some(RunResult::Failed | RunResult::Cancelled))
-    }
-}
-
 /// The jobs of the attempt asked for, objecting if it is not the latest.
 async fn jobs_of(
     cx: &Context<'_>,
-    plan: &mut Plan,
+    plan: &mut Plan<'_>,
     locator: &Locator,
     asked: i64,
 ) -> Result<Vec<Job>> {
     let stage = plan.stage();
-    let job = |name: &String, result: &Option<RunResult>| Job {
-        name: name.clone(),
-        result: result.clone(),
-    };
-    match run::attempt(stage) {
+
+    match stage.attempt {
         None => Err(Failure::refused(format!(
             "`{}` has not run in {}/{}, so it has no jobs to rerun. run_stage starts it.",
             stage.name, plan.run.name, plan.run.counter
@@ -164,23 +145,15 @@ async fn jobs_of(
         Some(latest) if asked > latest => Err(Failure::not_found(format!(
             "There is no {locator}; the latest attempt is {latest}."
         ))),
-        Some(latest) if asked == latest => Ok(stage
-            .jobs
-            .iter()
-            .map(|one| job(&one.name, &one.result))
-            .collect()),
+        Some(latest) if asked == latest => Ok(stage.jobs.clone()),
         Some(latest) => {
-            let attempt = run::stage_instance(cx, &plan.run, &stage.name, asked).await?;
+            let attempt = cx.reader().attempt(&plan.run, &stage.name, asked).await?;
             let reason = format!(
                 "{locator} is superseded by attempt {latest}, which {}.",
-                run::fate(stage)
+                status_phrase(&stage.status)
             );
             plan.objections.add(Guard::SupersededAttempt, reason);
-            Ok(attempt
-                .jobs
-                .iter()
-                .map(|one| job(&one.name, &one.result))
-                .collect())
+            Ok(attempt.jobs.clone())
         }
     }
 }
@@ -188,7 +161,7 @@ async fn jobs_of(
 /// GoCD wants the exact case, and each instance of a multi-instance job by its own name.
 fn chosen<'a>(jobs: &'a [Job], names: &[String], locator: &Locator) -> Result<Vec<&'a Job>> {
     let means = |name: &String, job: &Job| {
-        [job.name.as_str(), queue::configured_name(&job.name)]
+        [job.name.as_str(), configured_name(&job.name)]
             .iter()
             .any(|own| own.eq_ignore_ascii_case(name))
     };
@@ -199,7 +172,7 @@ fn chosen<'a>(jobs: &'a [Job], names: &[String], locator: &Locator) -> Result<Ve
         let known = jobs.iter().map(|job| job.name.as_str());
         return Err(Failure::usage(format!(
             "{locator} has no job `{unknown}`; it has {}.{}",
-            listed(known.clone(), MOST_NAMED),
+            listed(known.clone(), MAX_NAMED),
             did_you_mean(unknown, known)
         )));
     }
@@ -210,7 +183,7 @@ fn chosen<'a>(jobs: &'a [Job], names: &[String], locator: &Locator) -> Result<Ve
 }
 
 /// GoCD makes the attempt before it answers, so one read finds it.
-async fn outcome(cx: &Context<'_>, plan: &Plan, rerun: Option<Vec<String>>) -> Started {
+async fn outcome(cx: &Context<'_>, plan: &Plan<'_>, rerun: Option<Vec<String>>) -> Started {
     let (pipeline, counter, name) = (&plan.run.name, plan.run.counter, &plan.stage().name);
     let mut wait = json!({ "name": pipeline, "counter": counter });
     if plan.is_out_of_order() {
@@ -231,24 +204,24 @@ async fn outcome(cx: &Context<'_>, plan: &Plan, rerun: Option<Vec<String>>) -> S
             vec![Next::new("wait_for_run", wait, "Wait for its result.")],
         ),
     };
-    let after = match run::instance(cx, pipeline, Some(counter)).await {
+    let after = match cx.reader().bare_run(pipeline, Some(counter)).await {
         Ok(after) => after,
         Err(failure) => {
             cx.warn(format!("Could not read the run afterwards. {failure}"));
             return started;
         }
     };
-    let is_new = |stage: &&_| run::attempt(stage) > run::attempt(plan.stage());
-    if let Some(stage) = run::find_stage(&after, name).filter(is_new) {
-        let locator = run::stage_locator(&after, stage);
+    let is_new = |stage: &&forgeline_delivery::model::Stage| stage.attempt > plan.stage().attempt;
+    if let Some(stage) = after.stage(name).filter(is_new) {
+        let locator = after.locator_of(stage);
         started.jobs =
             rerun.unwrap_or_else(|| stage.jobs.iter().map(|job| job.name.clone()).collect());
         started.detail = format!(
             "Started {locator}, running {}.",
-            listed(&started.jobs, MOST_NAMED)
+            listed(&started.jobs, MAX_NAMED)
         );
         started.stage_counter = locator.attempt;
-        started.state = Some(Standing::of(&after, &Gates::default()).state);
+        started.state = Some(after.state());
         started.url = locator.url(cx);
         started.locator = Some(locator.to_string());
     }

@@ -1,26 +1,28 @@
 //! `trigger_pipeline`. GoCD's 202 names no run and promises none, so the run is looked for.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use forgeline_sdk::{
-    ErrorKind,
-    gocd::types::{HealthMessage, PipelineInstance},
+use forgeline_delivery::{
+    FIRST_PAGE,
+    graph::SetOff,
+    model::{Run, Search, ServerMessage, State, Trouble, run_counter_in},
+    timeline::{Timeline, busy_with, waiting_at_gates},
 };
+use forgeline_sdk::ErrorKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{latest, options};
+use super::{latest, options, purged, set_off};
 use crate::{
     context::Context,
     expanded::arguments::TriggerPipeline,
     failure::{Failure, Result},
     functions::{
-        health::{self, Trouble},
-        locator::Locator,
-        question::{Next, listed, offered},
-        run::{self, Gates, LEAST_PAGE, Standing, State},
+        health,
+        question::{Next, could_not_check, listed, offered},
+        run::{StateSchema, summary},
     },
 };
 
@@ -39,6 +41,7 @@ pub(crate) struct Triggered {
     counter: Option<i64>,
     /// The runs that fit equally, when the outcome is `ambiguous`.
     candidates: Option<Vec<i64>>,
+    #[schemars(with = "Option<StateSchema>")]
     state: Option<State>,
     url: Option<String>,
     next: Vec<Next>,
@@ -55,35 +58,43 @@ enum Outcome {
 }
 
 pub(crate) async fn trigger(cx: &Context<'_>, given: TriggerPipeline) -> Result<Triggered> {
-    let name = &given.name;
-    let (history, messages) = tokio::join!(
-        run::history_page(cx, name, LEAST_PAGE, None),
-        health::read(cx)
-    );
-    let runs = history?.runs;
-    let body = options::request(cx, &given, &runs).await?;
-    warn_of_gates(cx, &runs).await;
+    let (name, reader) = (&given.name, cx.reader());
+    let (timeline, messages) = tokio::join!(Timeline::read(reader, name), reader.server_messages());
+    let timeline = timeline?;
+    let (runs, body) = (&timeline.runs, options::request(cx, &given).await?);
+    let pins = body
+        .as_ref()
+        .and_then(|body| body.materials.as_deref())
+        .unwrap_or_default();
+    warn_of_gates(cx, runs);
     if cx.is_dry_run() {
-        match &messages {
-            Ok(messages) => warn_of_materials(cx, name, messages),
-            Err(failure) => cx.warn(format!(
-                "Could not check whether GoCD can read the materials. {failure}"
-            )),
-        }
-        foresee(cx, name, &runs).await?;
+        let messages = reader
+            .gaps
+            .ok("Whether GoCD can read the materials", messages.clone());
+        warn_of_materials(cx, name, &messages.unwrap_or_default());
+        foresee(cx, &timeline).await?;
     }
+    set_off::announce(cx, &Box::pin(SetOff::of_trigger(reader, name)).await)?;
+    let upstream = pins.iter().map(|pin| pin.revision.clone());
+    purged::warn(
+        cx,
+        upstream.filter(|it| run_counter_in(it).is_some()).collect(),
+    )
+    .await;
+    // No guard rests on these reads.
+    (reader.gaps.take().iter()).for_each(|gap| cx.warn(could_not_check(gap)));
     if let Some(run) = runs.first() {
-        let pins = body.as_ref().and_then(|body| body.materials.as_deref());
         let allowed = given.allow.as_deref().unwrap_or_default();
-        latest::check(cx, run, pins.unwrap_or_default(), allowed).await?;
+        latest::check(cx, run, pins, allowed).await?;
     }
+
     let mut request = cx.gocd()?.schedule_pipeline().pipeline_name(name);
     if let Some(body) = body {
         request = request.body(body);
     }
     match request.send().await {
         Ok(reply) => drop(reply.decode().await?),
-        Err(error) => return Err(with_lock_holder(error.into(), &runs)),
+        Err(error) => return Err(with_lock_holder(error.into(), &timeline).await),
     }
     let mut watch = Watch {
         name,
@@ -101,30 +112,30 @@ pub(crate) async fn trigger(cx: &Context<'_>, given: TriggerPipeline) -> Result<
 }
 
 /// GoCD says that a locked pipeline "is running", even when the run failed long ago.
-fn with_lock_holder(failure: Failure, runs: &[PipelineInstance]) -> Failure {
-    let is_locked = failure.is(ErrorKind::Conflict) && failure.message.contains(" is locked ");
-    match run::lock_holder(runs).filter(|_| is_locked) {
-        Some(holder) => failure.and(format!(
-            "Run {} holds the lock: {}. explain_blocked says how to release it.",
-            holder.counter,
-            Standing::of(holder, &Gates::seen_in(runs)).summary
-        )),
-        None => failure,
+async fn with_lock_holder(failure: Failure, timeline: &Timeline<'_>) -> Failure {
+    if failure.is(ErrorKind::Conflict)
+        && failure.message.contains(" is locked ")
+        && let Search::Found(lock) = timeline.lock().await
+    {
+        let (holder, state) = (lock.run.counter, summary(&lock.run));
+        return failure.and(format!(
+            "Run {holder} holds the lock: {state}. explain_blocked says how to release it."
+        ));
     }
+    failure
 }
 
-async fn warn_of_gates(cx: &Context<'_>, runs: &[PipelineInstance]) {
-    let gates = Gates::learn(cx, runs).await;
-    if let Some((waiting, gate)) = run::waiting_at_gates(runs, &gates).first() {
+fn warn_of_gates(cx: &Context<'_>, runs: &[Arc<Run>]) {
+    if let Some((waiting, gate)) = waiting_at_gates(runs).first() {
         cx.warn(format!(
-            "{}/{} is waiting for approval of `{}`. A trigger makes another run and does not open that gate; run_stage does.",
-            waiting.name, waiting.counter, gate.name
+            "{} is waiting for approval of `{}`. A trigger makes another run and does not open that gate; run_stage does.",
+            waiting.locator(), gate.name
         ));
     }
 }
 
-fn warn_of_materials(cx: &Context<'_>, name: &str, messages: &[HealthMessage]) {
-    let is_unread = |message: &&_| health::trouble(message, name) == Some(Trouble::Material);
+fn warn_of_materials(cx: &Context<'_>, name: &str, messages: &[ServerMessage]) {
+    let is_unread = |message: &&ServerMessage| message.trouble(name) == Some(Trouble::Material);
     if let Some(message) = messages.iter().find(is_unread) {
         cx.warn(format!(
             "GoCD cannot read a material, so a trigger would most likely make no run: {}.",
@@ -134,26 +145,29 @@ fn warn_of_materials(cx: &Context<'_>, name: &str, messages: &[HealthMessage]) {
 }
 
 /// What GoCD itself would refuse. A real call leaves that to GoCD.
-async fn foresee(cx: &Context<'_>, name: &str, runs: &[PipelineInstance]) -> Result<()> {
-    let status = super::status(cx, name).await.unwrap_or_else(|failure| {
-        cx.warn(format!("Could not check for a pause or a lock. {failure}"));
-        None
-    });
-    let Some(status) = status.filter(|status| !status.schedulable) else {
+async fn foresee(cx: &Context<'_>, timeline: &Timeline<'_>) -> Result<()> {
+    let name = &timeline.pipeline;
+    let status = cx
+        .reader()
+        .gaps
+        .ok("For a pause or a lock", super::status(cx, name).await);
+    let Some(holds) = status
+        .flatten()
+        .filter(|it| !it.is_schedulable)
+        .map(|it| it.holds)
+    else {
         return Ok(());
     };
-    let busy = runs.iter().find_map(|run| {
-        let first = run.stages.first().filter(|first| run::is_active(first))?;
-        Some(run::stage_locator(run, first))
-    });
-    cx.refuse(match busy {
-        _ if status.paused => super::paused(name, &status),
-        Some(first) => format!("The first stage is still running, in {first}."),
-        None if status.locked => match run::lock_holder(runs) {
-            Some(holder) => format!("`{name}` is locked by run {}.", holder.counter),
-            None => format!("`{name}` is locked by an earlier run."),
+    let first = timeline.latest().and_then(|run| run.stages.first());
+    let busy = first.and_then(|first| busy_with(&timeline.runs, &first.name));
+    cx.refuse(match (&holds.pause, busy) {
+        (Some(pause), _) => super::paused(name, pause),
+        (_, Some((run, first))) => format!("The first stage is still running, in {}.", run.locator_of(first)),
+        _ if holds.locked => match timeline.lock().await {
+            Search::Found(lock) => format!("`{name}` is locked by run {}.", lock.run.counter),
+            _ => format!("`{name}` is locked by an earlier run."),
         },
-        None => format!(
+        _ => format!(
             "GoCD says that you cannot trigger `{name}` now: you may not operate its first stage, another trigger is pending, or the server's disk is full."
         ),
     })
@@ -164,7 +178,7 @@ struct Watch<'a> {
     /// The newest run that is known not to be this trigger's.
     newest: i64,
     /// The health messages from before the trigger, if they could be read.
-    messages: Option<Vec<HealthMessage>>,
+    messages: Option<Arc<[ServerMessage]>>,
     /// Why the last look at the history failed.
     unread: Option<String>,
 }
@@ -193,10 +207,10 @@ impl Watch<'_> {
     }
 
     async fn new_run(&mut self, cx: &Context<'_>) -> Option<Triggered> {
-        let page = run::history_page(cx, self.name, LEAST_PAGE, None).await;
+        let page = cx.reader().bare_page(self.name, FIRST_PAGE, None).await;
         self.unread = page.as_ref().err().map(ToString::to_string);
-        let runs = page.ok()?.runs;
-        let own: Vec<&PipelineInstance> = runs
+        let runs = page.ok()?.0;
+        let own: Vec<&Run> = runs
             .iter()
             .rev()
             .filter(|run| run.counter > self.newest && is_forced_by(run, &cx.caller.login))
@@ -213,12 +227,18 @@ impl Watch<'_> {
 
     async fn new_error(&self, cx: &Context<'_>) -> Option<String> {
         let before = self.messages.as_ref()?;
-        let now = health::read(cx).await.ok()?;
-        let error = now.iter().find(|message| {
-            let trouble = health::trouble(message, self.name);
-            matches!(trouble, Some(Trouble::Trigger | Trouble::Stage)) && !before.contains(message)
-        });
+        let now = cx.new_reader().server_messages().await.ok()?;
+        // A standing error is posted anew at each poll, with another time.
+        let error = (now.iter())
+            .find(|it| self.is_failure(it) && !before.iter().any(|old| old.repeats(it)));
         error.map(health::sentence)
+    }
+
+    fn is_failure(&self, message: &ServerMessage) -> bool {
+        matches!(
+            message.trouble(self.name),
+            Some(Trouble::Trigger | Trouble::Stage)
+        )
     }
 
     fn nothing_yet(&self) -> Triggered {
@@ -229,9 +249,21 @@ impl Watch<'_> {
                 PATIENCE.as_secs()
             ),
         };
+        let standing = self
+            .messages
+            .iter()
+            .flat_map(|all| all.iter())
+            .find(|it| self.is_failure(it));
+        let standing = standing.map(|it| {
+            format!(
+                " GoCD has reported since before it: {}",
+                health::sentence(it)
+            )
+        });
         let detail = format!(
-            "GoCD accepted the trigger of `{}`, but {seen}. Don't trigger it again yet: the run may still come.",
-            self.name
+            "GoCD accepted the trigger of `{}`, but {seen}. Don't trigger it again yet: the run may still come.{}",
+            self.name,
+            standing.unwrap_or_default()
         );
         let wait = wait_for(
             self.name,
@@ -248,11 +280,9 @@ impl Watch<'_> {
 }
 
 /// A timer's run is forced too, but `timer` approves it.
-fn is_forced_by(run: &PipelineInstance, login: &str) -> bool {
-    run.build_cause.as_ref().is_some_and(|cause| {
-        let approver = cause.approver.as_deref().unwrap_or_default();
-        cause.trigger_forced == Some(true) && approver.to_lowercase() == login.to_lowercase()
-    })
+fn is_forced_by(run: &Run, login: &str) -> bool {
+    let by = run.trigger.by.as_deref().unwrap_or_default();
+    run.trigger.is_forced && by.to_lowercase() == login.to_lowercase()
 }
 
 fn wait_for(name: &str, counter: i64, why: &str) -> Next {
@@ -277,7 +307,7 @@ impl Triggered {
         }
     }
 
-    fn started(cx: &Context<'_>, run: &PipelineInstance) -> Self {
+    fn started(cx: &Context<'_>, run: &Run) -> Self {
         let detail = format!(
             "Started {} #{}. That this run is yours is inferred: it is the only new one forced by {}.",
             run.name, run.counter, cx.caller.login
@@ -286,17 +316,17 @@ impl Triggered {
         Self {
             ok: true,
             counter: Some(run.counter),
-            state: Some(Standing::of(run, &Gates::default()).state),
-            url: Locator::of_run(&run.name, run.counter).url(cx),
+            state: Some(run.state()),
+            url: run.locator().url(cx),
             ..Self::without_run(Outcome::Started, detail, vec![next])
         }
     }
 
-    fn ambiguous(runs: &[&PipelineInstance]) -> Self {
+    fn ambiguous(runs: &[&Run]) -> Self {
         let counters: Vec<i64> = runs.iter().map(|run| run.counter).collect();
         let detail = format!(
             "GoCD accepted the trigger, but which run it made is ambiguous: {} are all new and forced under your login.",
-            listed(&counters, LEAST_PAGE)
+            listed(&counters, FIRST_PAGE)
         );
         let next = runs
             .iter()

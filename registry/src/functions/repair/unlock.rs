@@ -1,17 +1,21 @@
 //! `unlock_pipeline`.
 
+use forgeline_delivery::{
+    model::{Gate, State},
+    timeline::Timeline,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
+use super::set_off;
 use crate::{
     context::Context,
     expanded::arguments::UnlockPipeline,
     failure::Result,
     functions::{
-        locator::Locator,
         question::{Next, offered},
-        run::{self, Gates, MOST_PAGE, Standing, State},
+        run::{StateSchema, summary},
     },
 };
 
@@ -22,6 +26,7 @@ pub(crate) struct Unlocked {
     /// The run that held the lock, inferred from which run last started a stage.
     released_from: Option<i64>,
     /// That run's state, which unlocking does not change.
+    #[schemars(with = "Option<StateSchema>")]
     state: Option<State>,
     url: Option<String>,
     next: Vec<Next>,
@@ -29,42 +34,42 @@ pub(crate) struct Unlocked {
 
 pub(crate) async fn unlock(cx: &Context<'_>, given: UnlockPipeline) -> Result<Unlocked> {
     let name = &given.name;
-    let (history, status) = tokio::join!(
-        run::history_page(cx, name, MOST_PAGE, None),
-        super::status(cx, name)
-    );
-    let (runs, status) = (history?.runs, status?);
-    let is_free = status.as_ref().is_some_and(|status| !status.locked);
-    let holder = run::lock_holder(&runs).filter(|_| !is_free);
-    let standing = holder.map(|holder| Standing::of(holder, &Gates::seen_in(&runs)));
-    match (holder.zip(standing.as_ref()), given.counter) {
+    let (timeline, status) =
+        tokio::join!(Timeline::read(cx.reader(), name), super::status(cx, name));
+    let (timeline, holds) = (timeline?, status?.map(|status| status.holds));
+    let is_free = holds.as_ref().is_some_and(|holds| !holds.locked);
+    let holder = match is_free {
+        true => None,
+        false => timeline.lock().await.found().map(|lock| lock.run.clone()),
+    };
+    match (&holder, given.counter) {
         _ if is_free => cx.refuse(format!("`{name}` is not locked."))?,
-        (Some((holder, _)), Some(expected)) if holder.counter != expected => cx.refuse(format!(
+        (Some(holder), Some(expected)) if holder.counter != expected => cx.refuse(format!(
             "The lock of `{name}` is held by run {}, not by run {expected}.",
             holder.counter
         ))?,
         (None, Some(expected)) => cx.refuse(format!(
             "Could not confirm that run {expected} holds the lock of `{name}`. Leave `counter` out to unlock it anyway."
         ))?,
-        (Some((holder, standing)), _) if standing.state.is_active() => cx.refuse(format!(
+        (Some(holder), _) if holder.state().is_active() => cx.refuse(format!(
             "Run {} holds the lock and has not finished ({}). Use wait_for_run, or cancel_stage first.",
-            holder.counter, standing.summary
+            holder.counter,
+            summary(holder)
         ))?,
         _ => {}
     }
+    set_off::of_resuming(cx, name).await?;
+
     let request = cx.gocd()?.unlock_pipeline().pipeline_name(name);
     request.send().await?.decode().await?;
-    if let Some(status) = status.filter(|status| status.paused) {
-        cx.warn(super::paused(name, &status));
+    if let Some(pause) = holds.and_then(|holds| holds.pause) {
+        cx.warn(super::paused(name, &pause));
     }
-    let held = holder
-        .zip(standing.as_ref())
-        .map_or_else(String::new, |(holder, standing)| {
-            format!(", which run {} held ({})", holder.counter, standing.summary)
-        });
-    let first_stage = runs.first().and_then(|run| run.stages.first());
-    let is_manual = first_stage.and_then(|first| Gates::seen_in(&runs).is_manual(&first.name));
-    let (then, next) = if is_manual == Some(true) {
+    let held =
+        (holder.as_ref()).map(|it| format!(", which run {} held ({})", it.counter, summary(it)));
+    let (held, runs) = (held.unwrap_or_default(), &timeline.runs);
+    let first = runs.first().and_then(|run| run.stages.first());
+    let (then, next) = if first.is_some_and(|first| first.gate == Gate::Manual) {
         let trigger = json!({ "name": name, "dry_run": true });
         (
             "It starts only when triggered.",
@@ -89,9 +94,9 @@ pub(crate) async fn unlock(cx: &Context<'_>, given: UnlockPipeline) -> Result<Un
     Ok(Unlocked {
         ok: true,
         detail: format!("Released the lock of `{name}`{held}. {then}"),
-        released_from: holder.map(|holder| holder.counter),
-        state: standing.map(|standing| standing.state),
-        url: holder.and_then(|holder| Locator::of_run(&holder.name, holder.counter).url(cx)),
+        released_from: holder.as_ref().map(|holder| holder.counter),
+        state: holder.as_ref().map(|holder| holder.state()),
+        url: holder.and_then(|holder| holder.locator().url(cx)),
         next: offered(cx, vec![next]),
     })
 }

@@ -1,9 +1,22 @@
 //! What `trace_change` answers.
 
+use forgeline_delivery::{
+    change::{self, Presence, distinct},
+    lineage::{Passage, Reach},
+    model::Run,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::functions::{change::RunBrief, question::Next};
+use super::Wording;
+use crate::{
+    context::Context,
+    functions::{
+        change::title_of,
+        question::Next,
+        run::{RunBrief, iso},
+    },
+};
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Trace {
@@ -15,60 +28,127 @@ pub(crate) struct Trace {
     pub next: Vec<Next>,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 pub(crate) struct Subject {
-    pub repository: String,
+    repository: String,
     /// The commit that was looked for.
-    pub commit: String,
-    pub title: String,
-    pub author: Option<String>,
-    pub pull_request: Option<i64>,
+    commit: String,
+    title: String,
+    author: Option<String>,
+    pull_request: Option<i64>,
     /// The pull request's: open, closed or merged.
-    pub state: Option<String>,
-    pub merged_by: Option<String>,
-    pub merged_into: Option<String>,
-    pub at: Option<String>,
-    pub url: Option<String>,
+    state: Option<String>,
+    merged_by: Option<String>,
+    merged_into: Option<String>,
+    at: Option<String>,
+    url: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct TracedPipeline {
-    pub name: String,
-    pub environment: Option<String>,
+    name: String,
+    environment: Option<String>,
     /// The listed pipelines that feed it.
-    pub upstream: Vec<String>,
+    upstream: Vec<String>,
     /// Set where it checks the repository out itself.
-    pub branch: Option<String>,
-    pub status: Reach,
-    pub summary: String,
+    branch: Option<String>,
+    #[schemars(with = "ReachSchema")]
+    status: Reach,
+    summary: String,
+    /// Whether its live run has the change, where that is known.
+    live: Option<bool>,
+    /// The cherry-pick or other copy that it has in place of the change's own commit.
+    as_commit: Option<String>,
+    /// The commit that takes the change out.
+    reverted_by: Option<String>,
     /// The first run that had the change.
-    pub first_run: Option<i64>,
+    first_run: Option<i64>,
     /// The run that took it furthest.
-    pub run: Option<RunBrief>,
+    run: Option<RunBrief>,
     /// That run's stages.
-    pub stages: Vec<TracedStage>,
+    stages: Vec<TracedStage>,
 }
 
-/// `waiting` is at a gate. `pending` has the change in its material, and no run of it. `rolled_back` passed with it, and later without.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Reach {
+/// `deployed` is live, in a run that failed another stage. `waiting` is at a gate. `pending` has the change in its material, and no run of it. `rolled_back` was live, and a run without it is now.
+#[derive(JsonSchema)]
+#[schemars(rename_all = "snake_case")]
+#[expect(dead_code, reason = "it only describes `Reach`")]
+enum ReachSchema {
     Passed,
+    Deployed,
     Running,
     Waiting,
     Failed,
     Cancelled,
     RolledBack,
+    Reverted,
     Pending,
+    FilteredOut,
     NotReached,
     Unknown,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct TracedStage {
-    pub name: String,
+struct TracedStage {
+    name: String,
     /// GoCD's status, or `NotRun`.
-    pub status: String,
-    pub locator: Option<String>,
-    pub started_at: Option<String>,
+    status: String,
+    locator: Option<String>,
+    started_at: Option<String>,
+}
+
+impl From<&change::Subject> for Subject {
+    fn from(subject: &change::Subject) -> Self {
+        let change = &subject.change;
+        Self {
+            repository: change.repository.clone(),
+            commit: change.commit.clone(),
+            title: title_of(change),
+            author: change.author.clone(),
+            pull_request: change.pull_request,
+            state: subject.pull.as_ref().map(|pull| pull.state.clone()),
+            merged_by: change.merged_by.clone(),
+            merged_into: subject.merged_into().map(str::to_owned),
+            at: change.at.and_then(iso),
+            url: change.url.clone(),
+        }
+    }
+}
+
+impl TracedPipeline {
+    pub fn of(cx: &Context<'_>, words: &Wording<'_>, passage: &Passage) -> Self {
+        let stop = &passage.stop;
+        let (as_commit, reverted_by) = match passage.presence.clone() {
+            Presence::Copied(commit) => (Some(commit), None),
+            Presence::Reverted(commit) => (None, Some(commit)),
+            _ => (None, None),
+        };
+        Self {
+            name: stop.name.clone(),
+            environment: stop.environment.clone(),
+            upstream: distinct(stop.upstream.iter().map(|(name, _)| name)),
+            branch: Some(stop.branches.join(", ")).filter(|it| !it.is_empty()),
+            status: passage.reach,
+            summary: words.summary(passage),
+            live: passage.is_live(),
+            as_commit,
+            reverted_by,
+            first_run: passage.first_run,
+            run: passage.run.as_ref().map(|run| RunBrief::of(cx, run)),
+            stages: passage.run.as_deref().map(stages).unwrap_or_default(),
+        }
+    }
+}
+
+fn stages(run: &Run) -> Vec<TracedStage> {
+    let stages = run.stages.iter().map(|stage| TracedStage {
+        name: stage.name.clone(),
+        status: match stage.has_run() {
+            true => stage.status.to_string(),
+            false => "NotRun".to_owned(),
+        },
+        locator: stage.has_run().then(|| run.locator_of(stage).to_string()),
+        started_at: stage.started_at.and_then(iso),
+    });
+    stages.collect()
 }

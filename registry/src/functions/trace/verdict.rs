@@ -1,112 +1,94 @@
 //! A trace in a few sentences, and the calls to make after it.
 
+use std::cmp::Reverse;
+
+use forgeline_delivery::{
+    change::{Presence, distinct},
+    lineage::{Passage, Reach},
+};
 use serde_json::json;
 
-use super::{answer::Reach, followed::Followed, subject::Found};
+use super::wording::{Wording, progress, qualifications, revert_in};
 use crate::functions::{
-    change::short,
+    live::caveats,
     question::{Next, listed},
 };
 
-const MOST_NAMED: usize = 4;
+const MAX_NAMED: usize = 4;
+const MAX_CAVEATS: usize = 3;
+/// Those before `Pending` are of pipelines that the change has got into.
+const OPENINGS: [(Reach, &str); 12] = [
+    (Reach::Deployed, "It is live in"),
+    (Reach::Passed, "It has passed"),
+    (Reach::RolledBack, "It was rolled back in"),
+    (Reach::Reverted, "It is reverted in"),
+    (Reach::Waiting, "It waits in"),
+    (Reach::Running, "It is under way in"),
+    (Reach::Failed, "It stopped at a failure in"),
+    (Reach::Cancelled, "It was cancelled in"),
+    (Reach::Pending, "It has yet to be taken by"),
+    (Reach::FilteredOut, "It is filtered out of"),
+    (Reach::NotReached, "It has not reached"),
+    (Reach::Unknown, "Nothing is known of"),
+];
 
-pub(super) fn about(found: &Found) -> String {
-    let change = &found.subject;
-    let name = match change.pull_request {
-        Some(number) => format!("{}#{number}", change.repository),
-        None => format!("{}@{}", change.repository, short(&change.commit)),
-    };
-    let by = change.author.as_ref().map(|author| format!(" by {author}"));
-    let state = match (change.state.as_deref(), &change.merged_into) {
-        (_, Some(branch)) => format!(" is merged into {branch}"),
-        (Some("open"), _) => " is open, and not merged".to_owned(),
-        (Some(_), _) => " was closed, and not merged".to_owned(),
-        (None, _) => String::new(),
-    };
-    let name = format!("{name} \"{}\"{}", change.title, by.unwrap_or_default());
-    let onward = found.onward.iter().map(|pull| {
-        format!(
-            ", and from there into {} by #{}",
-            pull.base.label, pull.number
-        )
-    });
-    let state = state + &onward.collect::<String>();
-    match found.inner.as_deref() {
-        None => format!("{name}{state}."),
-        Some(inner) if inner == change.commit => {
-            format!("{} is part of {name}, which{state}.", short(inner))
-        }
-        Some(inner) => format!(
-            "{} is part of {name}, which{state} by a squash or rebase, as {}; either commit counts here.",
-            short(inner),
-            short(&change.commit)
-        ),
-    }
-}
-
-pub(super) fn without_gocd(found: &Found) -> String {
-    format!(
-        "{} GoCD could not be asked, so whether it was built or shipped is not known.",
-        about(found)
-    )
-}
-
-pub(super) fn of(
-    found: &Found,
-    followed: &[Followed],
-    remarks: Vec<String>,
-    is_by_order: bool,
-    has_gaps: bool,
-) -> String {
-    let mut sentences = vec![about(found)];
-    sentences.extend(remarks);
-    let unless = if has_gaps {
-        ", but see `unchecked`"
-    } else {
-        ""
-    };
-    let is_absent = |it: &Followed| matches!(it.traced.status, Reach::NotReached | Reach::Pending);
-    if followed.is_empty() {
-        sentences.push(format!(
-            "No pipeline that you can see checks this repository out{unless}."
-        ));
-    } else if followed.iter().all(is_absent) {
-        sentences.push(format!("No pipeline has built it{unless}."));
-    }
-    for (status, words) in [
-        (Reach::Passed, "It has passed"),
-        (Reach::RolledBack, "It was rolled back in"),
-        (Reach::Waiting, "It waits in"),
-        (Reach::Running, "It is under way in"),
-        (Reach::Failed, "It stopped at a failure in"),
-        (Reach::Cancelled, "It was cancelled in"),
-        (Reach::Pending, "It has yet to be taken by"),
-        (Reach::NotReached, "It has not reached"),
-        (Reach::Unknown, "Nothing is known of"),
-    ] {
-        let mut group: Vec<&Followed> = followed
+/// Doubts come first, and then the furthest pipelines.
+pub(super) fn of(words: &Wording<'_>, passages: &[Passage]) -> String {
+    let is_last = |it: &Passage| {
+        passages
             .iter()
-            .filter(|it| it.traced.status == status)
-            .collect();
-        if group.len() > MOST_NAMED {
-            group.sort_by_key(|it| it.traced.environment.is_none());
-        }
-        if !group.is_empty() {
-            sentences.push(format!(
-                "{words} {}.",
-                listed(group.into_iter().map(named), MOST_NAMED)
-            ));
-        }
-    }
-    let is_nowhere = followed
+            .flat_map(|it| &it.stop.upstream)
+            .all(|(name, _)| *name != it.stop.name)
+    };
+    let distance =
+        |it: &Passage| Reverse((is_last(it), it.stop.depth, it.stop.environment.is_some()));
+    let mut furthest: Vec<&Passage> = passages.iter().collect();
+    furthest.sort_by_key(|it| distance(it));
+
+    let in_question = furthest
         .iter()
-        .all(|it| it.traced.status == Reach::NotReached);
-    if is_nowhere && !followed.is_empty() && found.subject.pull_request.is_none() {
-        sentences.push(
-            "If an older pull request squashed or rebased it, give that one's `number`.".to_owned(),
-        );
+        .filter(|it| !it.runs.is_empty() && it.reach != Reach::FilteredOut);
+    let live = in_question.filter_map(|it| it.live.as_ref().filter(|_| is_settled(it.reach)));
+    let mut sentences: Vec<String> = live
+        .flat_map(|(it, _)| caveats(it))
+        .take(MAX_CAVEATS)
+        .collect();
+    sentences.push(words.about());
+    let reverts = distinct(
+        passages
+            .iter()
+            .filter_map(revert_in)
+            .map(|sha| words.reverter(sha)),
+    );
+    if !reverts.is_empty() {
+        sentences.push(format!("{} reverts it.", listed(reverts, 2)));
     }
-    if is_by_order {
+    if passages
+        .iter()
+        .all(|it| it.runs.is_empty() && it.reach != Reach::Unknown)
+    {
+        sentences.push("No pipeline has built it.".to_owned());
+    }
+
+    let groups = OPENINGS.iter().filter_map(|(reach, opening)| {
+        let group: Vec<&Passage> = furthest
+            .iter()
+            .copied()
+            .filter(|it| it.reach == *reach)
+            .collect();
+        let first = *group.first()?;
+        let names = listed(group.into_iter().map(named), MAX_NAMED);
+        let is_reached =
+            first.run.is_some() && !matches!(reach, Reach::FilteredOut | Reach::Unknown);
+        Some((
+            (!is_reached, is_reached.then_some(Reverse(first.stop.depth))),
+            format!("{opening} {names}."),
+        ))
+    });
+    let mut groups: Vec<_> = groups.collect();
+    groups.sort_by_key(|(order, _)| *order);
+    sentences.extend(groups.into_iter().map(|(_, sentence)| sentence));
+    if words.tracker.is_by_order() {
         sentences.push(
             "The forge could not be asked, so this rests on GoCD's order of commits.".to_owned(),
         );
@@ -114,43 +96,48 @@ pub(super) fn of(
     sentences.join(" ")
 }
 
-fn named(followed: &Followed) -> String {
-    let pipeline = &followed.traced;
-    let mut notes: Vec<String> = pipeline.environment.iter().cloned().collect();
+/// Whether the status is a claim about the live run.
+fn is_settled(reach: Reach) -> bool {
+    matches!(
+        reach,
+        Reach::Passed | Reach::Deployed | Reach::RolledBack | Reach::Reverted
+    )
+}
+
+fn named(passage: &Passage) -> String {
+    let mut notes: Vec<String> = passage.stop.environment.iter().cloned().collect();
     let is_midway = matches!(
-        pipeline.status,
-        Reach::Waiting | Reach::Running | Reach::Failed | Reach::Cancelled
+        passage.reach,
+        Reach::Deployed | Reach::Waiting | Reach::Running | Reach::Failed | Reach::Cancelled
     );
-    if let Some(run) = pipeline.run.as_ref().filter(|_| is_midway) {
-        notes.push(format!(
-            "run {}: {}{}",
-            run.counter,
-            run.clause(),
-            followed.progress
-        ));
+    if let Some(run) = passage.run.as_ref().filter(|_| is_midway) {
+        notes.push(format!("run {}: {}", run.counter, progress(run)));
     }
-    if followed.latest_lacks_it && pipeline.status != Reach::RolledBack {
-        notes.push("its latest run lacks it".to_owned());
+    let is_there = is_midway || passage.reach == Reach::Passed;
+    match passage.latest.as_ref().filter(|_| is_there) {
+        Some((_, Presence::Lacks)) => notes.push("its latest run lacks it".to_owned()),
+        Some((_, Presence::Reverted(_))) => notes.push("its latest run has the revert".to_owned()),
+        _ => {}
     }
-    if !followed.lacking.is_empty() {
-        notes.push(format!(
-            "only in part, as {} lacks it",
-            listed(&followed.lacking, 2)
-        ));
+    if passage.reach == Reach::Pending && passage.may_be_filtered {
+        notes.push("unless a filter ignores it".to_owned());
     }
-    notes.extend(followed.doubts.iter().map(|doubt| format!("but {doubt}")));
+    notes.extend(qualifications(passage));
     match notes.is_empty() {
-        true => pipeline.name.clone(),
-        false => format!("{} ({})", pipeline.name, notes.join("; ")),
+        true => passage.stop.name.clone(),
+        false => format!("{} ({})", passage.stop.name, notes.join("; ")),
     }
 }
 
-pub(super) fn next(followed: &[Followed]) -> Vec<Next> {
-    let calls = followed.iter().filter_map(|Followed { traced, .. }| {
-        let (name, counter) = (&traced.name, traced.run.as_ref().map(|run| run.counter));
+pub(super) fn next(passages: &[Passage]) -> Vec<Next> {
+    let calls = passages.iter().filter_map(|passage| {
+        let (name, counter) = (
+            &passage.stop.name,
+            passage.run.as_ref().map(|run| run.counter),
+        );
         let run = json!({ "name": name, "counter": counter });
-        Some(match traced.status {
-            Reach::Failed | Reach::Cancelled => Next::new(
+        Some(match passage.reach {
+            Reach::Failed | Reach::Cancelled | Reach::Deployed => Next::new(
                 "diagnose_pipeline",
                 run,
                 "Why it failed; another change may be the cause.",
@@ -168,5 +155,5 @@ pub(super) fn next(followed: &[Followed]) -> Vec<Next> {
             _ => return None,
         })
     });
-    calls.take(MOST_NAMED).collect()
+    calls.take(MAX_NAMED).collect()
 }

@@ -5,17 +5,16 @@ mod watch;
 
 use std::time::Duration;
 
-use forgeline_sdk::gocd::types::{JobState, JobSummary};
+use forgeline_delivery::model::{self, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use self::watch::{Watch, has_failed};
+use self::watch::Watch;
 use super::{
-    locator::Locator,
     named::after,
-    question::{Next, offered},
-    run::{self, StageBrief, Standing, State},
+    question::{Next, conclude, offered},
+    run::{StageBrief, StateSchema, iso},
 };
 use crate::{
     context::Context,
@@ -27,7 +26,7 @@ const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 /// How long after the time is up the last look may take.
 const GRACE: Duration = Duration::from_secs(3);
-const MOST_JOBS: usize = 20;
+const MAX_JOBS: usize = 20;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Waited {
@@ -37,6 +36,7 @@ pub(crate) struct Waited {
     counter: i64,
     label: Option<String>,
     /// The state of the whole run.
+    #[schemars(with = "Option<StateSchema>")]
     state: Option<State>,
     /// A login, `changes` or `timer`.
     triggered_by: Option<String>,
@@ -75,7 +75,7 @@ struct Job {
 pub(crate) async fn wait(cx: &Context<'_>, given: WaitForRun) -> Result<Waited> {
     let began = Instant::now();
     let deadline = began + Duration::from_secs(given.timeout_seconds.unsigned_abs());
-    let mut watch = Watch::begin(cx, given).await?;
+    let mut watch = Watch::begin(cx, cx.reader(), given).await?;
     let (mut pause, mut stale) = (FIRST_PAUSE, None);
     while !watch.is_over() && Instant::now() < deadline {
         cx.progress(watch.judge().1).await;
@@ -89,8 +89,10 @@ pub(crate) async fn wait(cx: &Context<'_>, given: WaitForRun) -> Result<Waited> 
         };
     }
     if let Some(reason) = stale {
-        let note = format!("The last look failed, so this is an earlier state: {reason}");
-        watch.unchecked.note(note);
+        (cx.reader().gaps).note(
+            "Its present state",
+            format!("the last look failed, so this is an earlier one: {reason}"),
+        );
     }
     Ok(watch.answer(cx, began.elapsed().as_secs()))
 }
@@ -99,54 +101,56 @@ impl Watch {
     fn answer(self, cx: &Context<'_>, waited_seconds: u64) -> Waited {
         let (outcome, verdict) = self.judge();
         let run = self.run.as_ref();
-        let pipeline = run.map_or(&self.place.pipeline, |run| &run.name).clone();
-        let jobs = |what: &str, wanted: fn(&JobSummary) -> bool| {
+        let pipeline = run.map_or(&self.locator.pipeline, |run| &run.name).clone();
+        let jobs = |what: &str, wanted: &dyn Fn(&model::Job) -> bool| {
             let mut jobs = Vec::new();
             for (run, stage) in run
                 .iter()
                 .flat_map(|run| run.stages.iter().map(move |stage| (run, stage)))
             {
                 jobs.extend(stage.jobs.iter().filter(|job| wanted(job)).map(|job| {
-                    let locator = run::stage_locator(run, stage).job(&job.name);
+                    let locator = run.locator_of(stage).job(&job.name);
                     Job {
-                        state: job
-                            .state
-                            .as_ref()
-                            .filter(|state| **state != JobState::Completed)
-                            .map(ToString::to_string),
+                        state: job.state.clone().filter(|_| !job.has_ended()),
                         url: locator.url(cx),
                         locator: locator.to_string(),
                     }
                 }));
             }
-            if jobs.len() > MOST_JOBS {
+            if jobs.len() > MAX_JOBS {
                 cx.warn(format!(
-                    "{MOST_JOBS} of {} {what} jobs are shown; get_pipeline_instance lists all.",
+                    "{MAX_JOBS} of {} {what} jobs are shown; get_pipeline_instance lists all.",
                     jobs.len()
                 ));
             }
-            jobs.truncate(MOST_JOBS);
+            jobs.truncate(MAX_JOBS);
             jobs
         };
+        cx.reader().gaps.extend(self.gaps.clone());
+        let mut verdict = after(self.preface.as_deref(), verdict);
+        let unchecked = conclude(cx.reader(), &mut verdict);
+        let timed_out = self.timed_out();
         Waited {
-            verdict: after(self.preface.as_deref(), verdict),
+            verdict,
             outcome,
             counter: self.counter,
             label: run.and_then(|run| run.label.clone()),
-            state: run.map(|run| Standing::of(run, &self.gates).state),
-            triggered_by: run.and_then(|run| run.build_cause.as_ref()?.approver.clone()),
-            scheduled_at: run.and_then(|run| run::iso(run.scheduled_date?)),
-            url: run.and_then(|run| Locator::of_run(&run.name, run.counter).url(cx)),
+            state: run.map(|run| run.state()),
+            triggered_by: run.and_then(|run| run.trigger.by.clone()),
+            scheduled_at: run.and_then(|run| iso(run.scheduled_at?)),
+            url: run.and_then(|run| run.locator().url(cx)),
             waited_seconds,
             stages: run
                 .iter()
                 .flat_map(|run| &run.stages)
                 .map(StageBrief::of)
                 .collect(),
-            failed_jobs: jobs("failed", has_failed),
-            unfinished_jobs: jobs("unfinished", |job| job.state != Some(JobState::Completed)),
+            failed_jobs: jobs("failed", &|job| {
+                job.has_failed() || (job.was_cancelled() && timed_out.contains(&job.name))
+            }),
+            unfinished_jobs: jobs("unfinished", &|job| !job.has_ended()),
             next: offered(cx, self.next(&pipeline, outcome)),
-            unchecked: self.unchecked.into_list(),
+            unchecked,
             pipeline,
         }
     }

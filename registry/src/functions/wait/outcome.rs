@@ -2,16 +2,13 @@
 
 use std::time::Duration;
 
+use forgeline_delivery::{model::State, timeline::overtaken_by};
 use serde_json::json;
 
-use super::{
-    Outcome,
-    watch::{Watch, has_failed},
-};
+use super::{Outcome, watch::Watch};
 use crate::functions::{
-    locator::Locator,
     question::{Next, listed},
-    run::{self, State},
+    run::{RunState, by_whom},
 };
 
 /// GoCD starts an automatic stage as the one before it ends, or never.
@@ -21,15 +18,15 @@ impl Watch {
     pub fn is_over(&self) -> bool {
         match self.judge().0 {
             Outcome::StillRunning => false,
-            Outcome::NotStarted => self.place.counter.is_none() && !self.is_untaken,
+            Outcome::NotStarted => self.locator.counter.is_none() && !self.is_untaken,
             Outcome::Failing => !self.given.until_finished && !self.fails_only_as_before(),
             _ => true,
         }
     }
 
     pub fn judge(&self) -> (Outcome, String) {
-        let Some((run, standing)) = self.watched().zip(self.standing()) else {
-            let name = &self.place.pipeline;
+        let Some(run) = self.watched() else {
+            let name = &self.locator.pipeline;
             return (
                 Outcome::NotStarted,
                 match self.runs.is_empty() {
@@ -38,23 +35,21 @@ impl Watch {
                 },
             );
         };
-        let whole = Locator::of_run(&run.name, run.counter);
-        let stage = standing.stage.as_deref().unwrap_or_default();
+        let (whole, state) = (run.locator(), RunState::of(&run));
+        let stage = state.stage.as_deref().unwrap_or_default();
         let failed = || {
-            let jobs = run::find_stage(&run, stage)
-                .into_iter()
-                .flat_map(|stage| &stage.jobs);
-            match listed(jobs.filter(|job| has_failed(job)).map(|job| &job.name), 5) {
+            let jobs = run.stage(stage).into_iter().flat_map(|stage| &stage.jobs);
+            match listed(jobs.filter(|job| job.has_failed()).map(|job| &job.name), 5) {
                 none if none.is_empty() => "a job".to_owned(),
                 names => names,
             }
         };
-        let overtaker = run::overtaken_by(&self.runs, &run, stage).map(|newer| newer.counter);
-        match (standing.state, standing.needs_approval, overtaker) {
+        let overtaker = overtaken_by(&self.runs, &run, stage).map(|newer| newer.counter);
+        match (state.state, state.needs_approval, overtaker) {
             (State::Passed, ..) => (
                 Outcome::Passed,
-                match (&self.place.stage, run.stages.last()) {
-                    (Some(_), Some(last)) => format!("{} passed.", run::stage_locator(&run, last)),
+                match (&self.locator.stage, run.stages.last()) {
+                    (Some(_), Some(last)) => format!("{} passed.", run.locator_of(last)),
                     _ => format!("{whole} passed."),
                 },
             ),
@@ -64,7 +59,10 @@ impl Watch {
             ),
             (State::Cancelled, ..) => (
                 Outcome::Cancelled,
-                format!("{whole} was cancelled at {stage}{}.", run::by_whom(None)),
+                format!(
+                    "{whole} was cancelled at {stage}{}.",
+                    run.stage(stage).map(by_whom).unwrap_or_default()
+                ),
             ),
             (State::Failing, ..) => (
                 Outcome::Failing,
@@ -88,10 +86,10 @@ impl Watch {
                     "{whole} has passed so far, but will not start {stage} by itself: run {newer} has overtaken it there."
                 ),
             ),
-            (State::Waiting, ..) if self.paused == Some(true) => (
+            (State::Waiting, ..) if self.is_paused => (
                 Outcome::Stalled,
                 format!(
-                    "{whole} has passed so far, but {stage} will not start by itself: the pipeline is paused."
+                    "{whole} has passed so far, but the pipeline is paused, and {stage} will not start by itself, even after unpausing."
                 ),
             ),
             (State::Waiting, ..)
@@ -108,7 +106,7 @@ impl Watch {
             }
             (State::Waiting | State::Unknown, ..) => (
                 Outcome::StillRunning,
-                format!("{whole} has no result yet. {}.", standing.summary),
+                format!("{whole} has no result yet. {}.", state.summary),
             ),
             (State::Queued, ..) => (
                 Outcome::StillRunning,
@@ -131,7 +129,10 @@ impl Watch {
             true => json!({ "name": self.given.name }),
             false => run.clone(),
         };
-        if let Some(stage) = &self.place.stage {
+        if let Some(change) = self.given.change.as_deref().filter(|_| self.is_untaken) {
+            again["change"] = change.into();
+        }
+        if let Some(stage) = &self.locator.stage {
             again["stage"] = stage.as_str().into();
         }
         if self.given.until_finished || outcome == Outcome::Failing {
@@ -145,8 +146,8 @@ impl Watch {
         );
         let explain = |arguments, why: &str| Next::new("explain_blocked", arguments, why);
         let is_moving = self
-            .standing()
-            .is_some_and(|standing| standing.state == State::Running);
+            .watched()
+            .is_some_and(|run| run.state() == State::Running);
         match outcome {
             Outcome::Passed => Vec::new(),
             Outcome::Cancelled => vec![Next::new(

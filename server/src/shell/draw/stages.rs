@@ -23,8 +23,10 @@ impl Look {
             "passed" | "success" | "open" | "approved" | "added" => Self::Good,
             "failed" | "failing" | "failure" | "error" | "lostcontact" | "missing" => Self::Bad,
             "building" | "running" | "preparing" => Self::Busy,
-            "waiting" | "queued" | "pending" | "scheduled" | "warning" => Self::Waiting,
-            "cancelled" | "rolledback" | "merged" => Self::Stopped,
+            "waiting" | "queued" | "pending" | "scheduled" | "warning" | "deployed" => {
+                Self::Waiting
+            }
+            "cancelled" | "rolledback" | "reverted" | "merged" => Self::Stopped,
             _ => Self::Idle,
         }
     }

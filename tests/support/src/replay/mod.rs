@@ -81,6 +81,7 @@ impl Replay {
             service,
             library,
             scripts: Scripts::default(),
+            fallbacks: Scripts::default(),
             received: Vec::new(),
             unrecorded: Vec::new(),
             allows_unrecorded: false,
@@ -127,6 +128,12 @@ impl Replay {
     /// Answers every matching request for which no reply is queued. The newest such script wins.
     pub fn always(&self, pattern: &str, reply: Reply) -> &Self {
         lock(&self.server).scripts.stand(pattern, reply);
+        self
+    }
+
+    /// Answers a matching request that the recordings cannot: for a read that is newer than they are.
+    pub fn otherwise(&self, pattern: &str, reply: Reply) -> &Self {
+        lock(&self.server).fallbacks.stand(pattern, reply);
         self
     }
 
@@ -203,6 +210,7 @@ struct Server {
     service: Service,
     library: Library,
     scripts: Scripts,
+    fallbacks: Scripts,
     received: Vec<Received>,
     unrecorded: Vec<String>,
     allows_unrecorded: bool,
@@ -243,6 +251,7 @@ impl Server {
             Some(reply) => reply.or_unscripted(recorded),
             None => recorded(),
         };
+        let reply = reply.or_else(|| self.fallbacks.take(request, &target, false));
         reply.unwrap_or_else(|| {
             let line = request.line();
             let message = format!("This server is a recording, and it holds no answer to {line}");

@@ -1,11 +1,9 @@
 //! The diff of a commit or a pull request, in pages that end with a file where they can.
 
-pub(super) mod parse;
-
+use forgeline_delivery::model::diff::{self, FileDiff, FileStatus};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::parse::{Change, FileDiff};
 use super::{
     commits::Commit,
     excerpt::{self, Place},
@@ -51,12 +49,24 @@ struct Page {
 struct File {
     path: String,
     previous_path: Option<String>,
-    status: Change,
+    #[schemars(with = "StatusSchema")]
+    status: FileStatus,
     additions: usize,
     deletions: usize,
     binary: Option<bool>,
     /// Its diff spans several pages.
     partial: Option<bool>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(rename_all = "lowercase")]
+#[expect(dead_code, reason = "it only describes `FileStatus`")]
+enum StatusSchema {
+    Added,
+    Modified,
+    Deleted,
+    Renamed,
+    Copied,
 }
 
 pub(crate) async fn of_commit(cx: &Context<'_>, given: ForgejoCommitDiff) -> Result<CommitDiff> {
@@ -101,7 +111,7 @@ pub(super) async fn text_of_pull(
 }
 
 fn chosen(diff: &str, path: Option<String>) -> Result<Vec<FileDiff<'_>>> {
-    let mut files = parse::files(diff);
+    let mut files = diff::files(diff);
     if files.is_empty() && !diff.trim().is_empty() && !diff.starts_with("commit ") {
         return Err(Failure::bad_reply("it is not a diff"));
     }
@@ -136,7 +146,7 @@ fn page(
         let mut listed = File {
             path: file.path.clone(),
             previous_path: file.previous_path.clone(),
-            status: file.change,
+            status: file.status,
             additions: file.additions,
             deletions: file.deletions,
             binary: file.is_binary.then_some(true),

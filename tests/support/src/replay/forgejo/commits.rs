@@ -31,7 +31,10 @@ impl<'a> Repository<'a> {
     }
 
     pub fn answer(&self, rest: &[&str], target: &Target) -> Option<Reply> {
-        let filters = target.without(&SHAPING).without(&["sha", "not"]).query;
+        let filters = target
+            .without(&SHAPING)
+            .without(&["sha", "not", "path"])
+            .query;
         match rest {
             _ if !filters.is_empty() => None,
             ["commits"] => Some(self.list(target)),
@@ -61,15 +64,54 @@ impl<'a> Repository<'a> {
 
     fn list(&self, target: &Target) -> Reply {
         let given = |name| target.parameter(name).filter(|value| !value.is_empty());
+        if let Some((head, base)) = given("sha").zip(given("not"))
+            && given("path").is_none()
+            && self.is_listed_below(head, base)
+        {
+            return paging::page(&[], target, true).header("x-total", 0);
+        }
         let Some(head) = self.resolve(given("sha").unwrap_or("HEAD")) else {
             return recorded("commits/list-missing-ref");
         };
-        let commits = match given("not").map(|name| self.resolve(name)) {
+        let mut commits = match given("not").map(|name| self.resolve(name)) {
             None => self.log(head),
             Some(Some(base)) => self.between(base, head),
             Some(None) => return recorded("joining/commits-contains-unknown-b"),
         };
+        if let Some(path) = given("path") {
+            let changes = |commit: &Commit| {
+                items(&commit["files"])
+                    .iter()
+                    .any(|it| it["filename"] == path)
+            };
+            commits.retain(|commit| changes(commit) && items(&commit["parents"]).len() < 2);
+            if commits.is_empty() {
+                return recorded("commits/list-missing-ref");
+            }
+        }
         paging::page(&commits, target, true).header("x-total", commits.len())
+    }
+
+    /// Whether the parents in any recorded lists lead from `head` to `ancestor`.
+    fn is_listed_below(&self, ancestor: &str, head: &str) -> bool {
+        let folder = format!("{}/commits", self.path);
+        let lists = self
+            .view
+            .below(&folder)
+            .filter_map(|(_, it)| it.response.body.json.as_ref());
+        let listed: Vec<Commit> = lists.flat_map(items).chain(self.commits.clone()).collect();
+        let mut reached = vec![head];
+        for next in 0.. {
+            let Some(sha) = reached.get(next).copied() else {
+                break;
+            };
+            let own = listed.iter().find(|commit| commit["sha"] == sha);
+            let parents = own.into_iter().flat_map(|commit| items(&commit["parents"]));
+            for parent in parents.filter_map(|parent| parent["sha"].as_str()) {
+                reached.extend((!reached.contains(&parent)).then_some(parent));
+            }
+        }
+        reached.contains(&ancestor)
     }
 
     fn compare(&self, range: &str, target: &Target) -> Option<Reply> {

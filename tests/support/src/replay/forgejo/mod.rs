@@ -24,7 +24,17 @@ pub(super) fn refusal(request: &Received, target: &Target) -> Option<Reply> {
 }
 
 pub(super) fn answer(view: View, method: &str, target: &Target) -> Option<Reply> {
-    if let Some(exchange) = view.find(method, target) {
+    // No recorded tag has a branch's name, and a list that lacks its files still has its commits.
+    let name = target
+        .segments()
+        .last()
+        .and_then(|it| it.strip_prefix("refs/heads/"));
+    let alike = [
+        Some(target.clone()),
+        name.map(|name| target.with_segment(target.segments().len() - 1, name)),
+        (target.parameter("files") == Some("true")).then(|| target.with("files", "false")),
+    ];
+    if let Some(exchange) = alike.iter().flatten().find_map(|it| view.find(method, it)) {
         return Some(exchange.into());
     }
     let listed = || paging::from_whole_list(view, target).filter(|_| method == "GET");
