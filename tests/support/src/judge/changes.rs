@@ -121,6 +121,9 @@ impl Timeline {
             }
             return;
         };
+        if answer["more"] == true || !answer["omitted"].is_null() {
+            return found.cannot_tell("lists only some of the changes");
+        }
         let shipped = self.listed(&answer["changes"], found);
         let removed = self.listed(&answer["removed"], found);
         for marker in self.pulls.keys() {
