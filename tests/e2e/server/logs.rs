@@ -105,6 +105,8 @@ async fn a_deploy_past_a_guard_is_audited_as_such_and_never_said_to_be_undone() 
         "repairs/approve/history",
         "repairs/approve/run",
         "repairs/approve/after",
+        "gocd/25.4.0/dashboard/get",
+        "gocd/25.4.0/pipeline-structure/structure",
     ]);
     let operator = Reply::recorded(&format!("incidents/gocd {CURRENT_USER} as operator"));
     gocd.always(CURRENT_USER, operator);

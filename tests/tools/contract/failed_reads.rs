@@ -24,7 +24,14 @@ const FAULTS: [Fault; 5] = [
 
 /// Reads to which the service's own 404 is the answer "there is none", so that no client could tell
 /// it from the truth. They get a gateway's 404 page instead.
-const ANSWERS_NONE_BY_404: [&str; 4] = ["/contents/", "/git/refs/", "/pull?", "/orgs/acme/labels"];
+const ANSWERS_NONE_BY_404: [&str; 6] = [
+    "/contents/",
+    "/git/refs/",
+    "/pull?",
+    "/orgs/acme/labels",
+    "&path=",
+    "/commits?sha=refs",
+];
 
 /// Tools pause between their looks at a run, so calls go side by side.
 const CALLS_AT_ONCE: usize = 40;

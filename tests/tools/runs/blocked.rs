@@ -110,13 +110,13 @@ async fn each_incident_has_its_true_causes() {
             "shop-e2e",
             &["manual_trigger", "not_polled"],
             "is manual",
-            6,
+            7,
         ),
         (
             "noisy-log",
             &["manual_trigger", "not_polled"],
             "is manual",
-            6,
+            7,
         ),
         ("never-run", &["not_polled"], "never-run has never run.", 7),
     ];
