@@ -178,9 +178,7 @@ async fn read_file(
             if let Some(place) = excerpt.rest {
                 cx.more(Position { job, place });
             }
-            if excerpt.text.contains(char::REPLACEMENT_CHARACTER) {
-                cx.warn("Bytes that are not UTF-8 show as \u{fffd}.");
-            }
+            excerpt.warn_of_damage(cx);
             (artifact.content, artifact.extent) = (Some(excerpt.text), excerpt.extent);
         }
         None => (artifact.binary, artifact.url) = (Some(true), download_url(cx, &job, &path)),

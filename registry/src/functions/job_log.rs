@@ -74,6 +74,7 @@ pub(crate) async fn read(cx: &Context<'_>, given: GetJobConsoleLog) -> Result<Lo
     let excerpt = reading
         .excerpt(&mut source, place, text::room(cx, &job))
         .await?;
+    excerpt.warn_of_damage(cx);
     let progress = match source.has_ended() {
         false => None,
         true if source.last_line().starts_with(COMPLETED_TAG) => Some(Progress::Ended),

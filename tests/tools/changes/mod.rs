@@ -3,6 +3,7 @@
 mod compare;
 mod diagnose;
 mod diagnose_at_scale;
+mod diagnose_causes;
 mod diagnose_releases;
 mod pasted;
 mod prompts;

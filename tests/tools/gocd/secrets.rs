@@ -168,6 +168,42 @@ async fn a_trigger_sends_no_secret_of_any_level_plain() {
     assert!(!sent("FAIL").await);
     world.gocd.always(READ, Reply::empty(503));
     assert!(sent("FAIL").await);
+
+    // An operator may not read the config, but sees what the jobs' logs mask.
+    (world.gocd).always(READ, recorded("pipelines/trigger-options-forbidden"));
+    let log =
+        "pr|10:00:00.000 [go] overriding environment variable 'GREETING' with value '********'";
+    world
+        .gocd
+        .always("GET /go/files/shop-build/**", Reply::text(200, log));
+    assert!(sent("GREETING").await && !sent("FAIL").await);
+}
+
+#[tokio::test]
+async fn a_template_does_not_override_its_pipeline_s_secret_in_plain() {
+    let world = holding(recorded(SINK));
+    let template = Reply::edited("gocd/25.4.0/templates/get", |it| {
+        it["name"] = "service".into()
+    });
+    (world.gocd)
+        .always("GET /go/api/admin/templates/service", template)
+        .always("GET /go/api/admin/templates", recorded("templates/list"))
+        .always(
+            TRIGGER_OPTIONS,
+            recorded("pipelines/trigger-options-never-run"),
+        );
+    let mut read = world
+        .call("get_template", json!({ "name": "service" }))
+        .await;
+    read["name"] = "service".into();
+    read["template"]["stages"][0]["environment_variables"] =
+        json!([{ "name": "API_KEY", "value": "hunter2", "secure": false }]);
+    let failure = world.fail("update_template", read).await;
+    assert_says(
+        &failure,
+        FailureKind::Refused,
+        &["the pipeline `from-template`"],
+    );
 }
 
 #[tokio::test]

@@ -1,6 +1,8 @@
 //! Where a pipeline's variables are secret: in its environment, its template, itself, a stage or a job.
 
 use forgeline_macros::field;
+use forgeline_sdk::ErrorKind;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
@@ -10,6 +12,8 @@ use crate::{
     context::Context,
     failure::Result,
 };
+
+const READS_AT_ONCE: usize = 4;
 
 /// A variable that GoCD masks.
 #[derive(Clone)]
@@ -56,7 +60,7 @@ impl Secret {
 pub(super) struct Levels<'a> {
     cx: &'a Context<'a>,
     template: OnceCell<Result<Value>>,
-    has_environment: bool,
+    is_template: bool,
 }
 
 impl<'a> Levels<'a> {
@@ -64,13 +68,13 @@ impl<'a> Levels<'a> {
         Self {
             cx,
             template: OnceCell::new(),
-            has_environment: true,
+            is_template: false,
         }
     }
 
-    pub fn outside_any_environment(cx: &'a Context<'a>) -> Self {
+    pub fn of_template(cx: &'a Context<'a>) -> Self {
         Self {
-            has_environment: false,
+            is_template: true,
             ..Self::new(cx)
         }
     }
@@ -98,11 +102,11 @@ impl<'a> Levels<'a> {
 
     /// GoCD lists only the environments that a role's policy shows. A pipeline's trigger options
     /// have its environment's variables for anyone who may run it, but for those that it overrides.
-    pub async fn secrets_of_environment(&self, saved: &Value) -> Result<Vec<Secret>> {
-        if !self.has_environment {
-            return Ok(Vec::new());
-        }
+    pub async fn inherited_secrets(&self, saved: &Value) -> Result<Vec<Secret>> {
         let name = name_of(saved);
+        if self.is_template {
+            return self.secrets_of_users(name).await;
+        }
         if let Some(secrets) = self.secrets_of_listed_environment(name).await? {
             return Ok(secrets);
         }
@@ -114,6 +118,50 @@ impl<'a> Levels<'a> {
             .filter(|it| !own.iter().any(|own| name_of(own) == name_of(it)));
         let secrets = inherited.filter_map(|it| Secret::of(it, "the pipeline's environment", ""));
         Ok(secrets.collect())
+    }
+
+    /// Those of the pipelines that use a template, and of their environments.
+    async fn secrets_of_users(&self, template: &str) -> Result<Vec<Secret>> {
+        let listed: Value = self
+            .cx
+            .gocd()?
+            .list_templates()
+            .send()
+            .await?
+            .json()
+            .await?;
+        let mut templates = field!(listed, gocd::TemplateList._embedded.templates as list).iter();
+        let own = templates.find(|it| name_of(it).eq_ignore_ascii_case(template));
+        let users = own.map_or(&[][..], |it| {
+            field!(it, gocd::TemplateSummary._embedded.pipelines as list)
+        });
+        let reads = Vec::from_iter(users.iter().map(|it| self.secrets_of_user(name_of(it))));
+        stream::iter(reads)
+            .buffered(READS_AT_ONCE)
+            .try_concat()
+            .await
+    }
+
+    async fn secrets_of_user(&self, pipeline: &str) -> Result<Vec<Secret>> {
+        let request = self
+            .cx
+            .gocd()?
+            .get_trigger_options()
+            .pipeline_name(pipeline);
+        let options: Value = match request.send().await {
+            Err(error) if error.kind() == ErrorKind::Forbidden => {
+                self.cx.warn(format!(
+                    "Could not check whether a plain variable here overrides a secret of `{pipeline}`, which you may not run."
+                ));
+                return Ok(Vec::new());
+            }
+            reply => reply?.json().await?,
+        };
+        let place = format!("the pipeline `{pipeline}` or its environment");
+        let variables = field!(options, gocd::TriggerOptions.variables as list).iter();
+        Ok(variables
+            .filter_map(|it| Secret::of(it, &place, ""))
+            .collect())
     }
 
     async fn secrets_of_listed_environment(&self, pipeline: &str) -> Result<Option<Vec<Secret>>> {

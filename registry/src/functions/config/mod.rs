@@ -2,6 +2,7 @@
 
 mod holder;
 mod levels;
+mod logged;
 mod patch;
 mod path;
 mod queued;
@@ -16,7 +17,8 @@ use serde_json::{Value, json};
 
 use self::{levels::Levels, path::Path};
 pub(crate) use self::{
-    levels::{Secret, secrets_of_pipeline},
+    levels::secrets_of_pipeline,
+    logged::{Logged, masked_in_logs},
     patch::patch,
 };
 
@@ -110,13 +112,13 @@ pub(crate) async fn create(cx: &Context<'_>, given: CreatePipeline) -> Result<Cr
     })
 }
 
-/// For a document that is no pipeline's config, such as a template: only its own variables are known.
+/// For a template, whose variables override those of every pipeline that uses it.
 pub(crate) async fn settle_own_variables(
     cx: &Context<'_>,
     before: Option<&Value>,
     edited: &mut Value,
 ) -> Result<()> {
-    secrecy::settle(cx, &Levels::outside_any_environment(cx), before, edited).await
+    secrecy::settle(cx, &Levels::of_template(cx), before, edited).await
 }
 
 async fn foresee_create(cx: &Context<'_>, group: &str, pipeline: &Value) -> Result<()> {

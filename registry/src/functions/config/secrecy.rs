@@ -43,7 +43,7 @@ pub(super) async fn settle(
     }
     let of_environment = async {
         match before {
-            Some(before) => levels.secrets_of_environment(before).await,
+            Some(before) => levels.inherited_secrets(before).await,
             None => Ok(Vec::new()),
         }
     };
@@ -51,7 +51,7 @@ pub(super) async fn settle(
     let unchecked = "so it is not known whether a plain variable takes a secret's place";
     let environment = environment.map_err(|failure| {
         failure.and(format!(
-            "The pipeline's environment could not be read, {unchecked}. Nothing was written."
+            "The variables that it inherits could not be read, {unchecked}. Nothing was written."
         ))
     })?;
     let (template, is_template_hidden) = match template {
@@ -87,7 +87,7 @@ pub(super) async fn settle(
         let secure = match (applying, inherited) {
             (None, Some(Secret { place, .. })) if is_new => {
                 cx.refuse(format!(
-                    "`{name}` is a secret of {place}. Change it there: a variable here would override it for this pipeline alone. If that is meant, give `secure: true`."
+                    "`{name}` is a secret of {place}. Change it there: a variable here would only override it, and leave the old value in use elsewhere. If that is meant, give `secure: true`."
                 ))?;
                 true
             }

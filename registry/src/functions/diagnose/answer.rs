@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use super::{
     Finding, Findings,
-    console::{Line, Phase},
+    console::{Phase, cause::Machinery},
     evidence::alike,
+    quote::Quoted,
     suspects::Ranked,
     verdict,
 };
@@ -48,20 +49,20 @@ pub(crate) struct FailedJob {
     /// pipeline/counter/stage/attempt/job
     locator: String,
     failed_in: Phase,
+    machinery: Option<Machinery>,
     command: Option<String>,
     exit_code: Option<i64>,
     /// GoCD's words for a timeout.
     timeout: Option<String>,
     /// A job above that failed in the same way.
     same_as: Option<String>,
+    /// From its reports, or else from its log.
     failed_tests: Option<Vec<Test>>,
     failed_test_count: Option<usize>,
-    /// Lines before `last_lines` that read like errors, with their numbers.
-    earlier_errors: Option<Vec<String>>,
-    /// The failed task's own, without blank ones.
-    last_lines: Option<String>,
-    /// Where `last_lines` starts in the log.
-    from_line: Option<usize>,
+    /// Tests that failed, and then passed on a retry.
+    flaky_tests: Option<Vec<String>>,
+    #[serde(flatten)]
+    output: Quoted,
     /// Tasks that failed afterwards.
     also_failed: Option<Vec<String>>,
     /// The first run of this job's streak of failures.
@@ -230,17 +231,14 @@ fn fails_like(finding: &Finding, other: &Finding) -> bool {
         return false;
     };
     let (own, others) = (&own.section, &others.section);
-    let mut last_lines = (own
-        .last_lines
-        .iter()
-        .rev()
-        .zip(others.last_lines.iter().rev()))
-    .take(5);
+    let (own_lines, other_lines) = (&own.output.last_lines, &others.output.last_lines);
+    let mut last_lines = (own_lines.iter().rev().zip(other_lines.iter().rev())).take(5);
     finding.phase() == other.phase()
         && (&own.command, own.exit_code, &a.tests) == (&others.command, others.exit_code, &b.tests)
-        && own.last_lines.len().min(5) == others.last_lines.len().min(5)
+        && own_lines.len().min(5) == other_lines.len().min(5)
         && last_lines.all(|(a, b)| a.text == b.text)
-        && (own.error_lines.iter().zip(&others.error_lines)).all(|(a, b)| alike(&a.text, &b.text))
+        && (own.output.error_lines().zip(others.output.error_lines()))
+            .all(|(a, b)| alike(&a.text, &b.text))
 }
 
 fn bare(finding: &Finding) -> FailedJob {
@@ -248,8 +246,9 @@ fn bare(finding: &Finding) -> FailedJob {
     FailedJob {
         locator: finding.job.locator().to_string(),
         failed_in: finding.phase(),
+        machinery: finding.evidence.machinery(),
         exit_code: console.and_then(|console| console.section.exit_code),
-        failed_test_count: Some(finding.evidence.test_count).filter(|count| *count > 0),
+        failed_test_count: Some(finding.evidence.failed_test_count()).filter(|count| *count > 0),
         ..FailedJob::default()
     }
 }
@@ -257,16 +256,20 @@ fn bare(finding: &Finding) -> FailedJob {
 fn in_brief(finding: &Finding, room: Room) -> FailedJob {
     let section = finding.evidence.console.as_ref().map(|it| &it.section);
     let width = room.line_bytes / 2;
-    let last = section.and_then(|it| it.last_lines.back());
-    let test = finding.evidence.tests.iter().map(|test| Test {
-        name: excerpt(&test.name, width),
-        suite: None,
-        message: excerpt(&test.message, width),
-    });
+    let test = finding
+        .evidence
+        .failed_tests()
+        .into_iter()
+        .map(|test| Test {
+            name: excerpt(&test.name, width),
+            suite: None,
+            message: excerpt(&test.message, width),
+        });
     let failed_tests = some(test, 1);
     FailedJob {
         command: section.and_then(|it| Some(excerpt(it.command.as_ref()?, width))),
-        last_lines: (last.filter(|_| failed_tests.is_none())).map(|it| excerpt(&it.text, width)),
+        output: (section.filter(|_| failed_tests.is_none()))
+            .map_or_else(Quoted::default, |it| Quoted::in_brief(it, width)),
         failed_tests,
         ..bare(finding)
     }
@@ -276,32 +279,22 @@ fn in_full(cx: &Context<'_>, findings: &Findings, finding: &Finding, room: Room)
     let Finding { job, evidence, .. } = finding;
     let console = evidence.console.clone().unwrap_or_default();
     let cut = |text: &String| excerpt(text, room.line_bytes);
-    let lines = &console.section.last_lines;
-    let shown: Vec<&Line> = lines
-        .iter()
-        .skip(lines.len().saturating_sub(room.lines))
-        .collect();
-    let from_line = shown.first().map(|line| line.number);
-    let earlier = (console.section.error_lines.iter()).filter(|it| Some(it.number) < from_line);
-    let earlier = earlier.map(|line| format!("{}: {}", line.number, cut(&line.text)));
-    let tests = evidence.tests.iter().map(|test| Test {
-        name: test.name.clone(),
-        suite: test.suite.clone(),
+    let tests = evidence.failed_tests().into_iter().map(|test| Test {
         message: cut(&test.message),
+        name: test.name,
+        suite: test.suite,
     });
     let stages = findings.stages.iter().filter(|it| it.stage == job.stage);
     let instance = stages
         .flat_map(|it| &it.jobs)
         .find(|it| it.name == job.name);
     let finished = instance.and_then(|it| it.last_changed_at);
-    let shown = some(shown.iter().map(|line| cut(&line.text)), room.lines);
     FailedJob {
         command: console.section.command.as_ref().map(cut),
         timeout: console.timeout.clone(),
         failed_tests: some(tests, room.tests),
-        earlier_errors: some(earlier, room.lines / 4 + 1),
-        last_lines: shown.map(|lines| lines.join("\n")),
-        from_line,
+        flaky_tests: some(evidence.flaky_tests.iter().cloned(), room.tests),
+        output: Quoted::of(&console.section, room.lines, room.line_bytes),
         also_failed: some(console.later_failures.iter().map(cut), room.others),
         failing_since: finding
             .failing_since

@@ -10,12 +10,15 @@ use forgeline_sdk::{ErrorKind, gocd::types::ArtifactEntry};
 use futures_util::TryStreamExt;
 
 use super::{
-    console::{Console, Line, Reader as LogReader},
-    junit::{FailedTest, failed_tests},
+    console::{
+        Console, Reader as LogReader,
+        cause::{Block, Line, Machinery, Output},
+    },
+    junit::{FailedTest, MAX_NAME_BYTES, Report, read_report},
 };
 use crate::{
     failure::{Failure, Result},
-    functions::question::counted,
+    functions::{change::excerpt, question::counted},
 };
 
 const MAX_REPORT_BYTES: usize = 16 << 20;
@@ -49,6 +52,8 @@ pub(super) struct Evidence {
     /// `None` if the log was not read.
     pub console: Option<Console>,
     pub tests: Vec<FailedTest>,
+    /// Those that passed on a retry.
+    pub flaky_tests: Vec<String>,
     /// With those that were not kept.
     pub test_count: usize,
     /// Whether tests that are not in `tests` may have failed.
@@ -89,9 +94,13 @@ impl Job {
         };
         let mut seen = std::collections::HashSet::new();
         for (path, report) in paths.iter().zip(reports) {
-            let tests = unchecked.ok(format!("The report {path} of {locator}"), report);
+            let report = unchecked.ok(format!("The report {path} of {locator}"), report);
+            let Report { failed, flaky } = report.unwrap_or_default();
+            evidence
+                .flaky_tests
+                .extend(flaky.into_iter().take(MAX_TESTS_KEPT));
             // A merged report repeats the tests of the others.
-            let tests = tests.into_iter().flatten();
+            let tests = failed.into_iter();
             (evidence.tests)
                 .extend(tests.filter(|it| seen.insert((it.suite.clone(), it.name.clone()))));
         }
@@ -150,7 +159,7 @@ impl Job {
         Ok(paths)
     }
 
-    async fn report(&self, reader: &Reader, path: &str) -> Result<Vec<FailedTest>> {
+    async fn report(&self, reader: &Reader, path: &str) -> Result<Report> {
         let gocd = reader.gocd().await?;
         let request = (gocd.get_artifact())
             .pipeline_name(&self.run.name)
@@ -167,7 +176,7 @@ impl Job {
                 return Err(Failure::refused(format!("It is over {most} MiB.")));
             }
         }
-        failed_tests(&bytes)
+        read_report(&bytes)
             .map_err(|error| Failure::unavailable(format!("It is not readable XML: {error}.")))
     }
 }
@@ -188,12 +197,9 @@ fn collect_reports(entries: &[ArtifactEntry], folder: &str, paths: &mut Vec<Stri
 fn likeliest_first(paths: &mut [String], console: Option<&Console>) {
     let text = |errors: bool| {
         let sections = console.iter().map(|console| &console.section);
-        let lines = sections.flat_map(|it| {
-            if errors {
-                &it.error_lines
-            } else {
-                &it.last_lines
-            }
+        let lines = sections.flat_map(|it| match errors {
+            true => Vec::from_iter(it.output.error_lines()),
+            false => Vec::from_iter(it.output.last_lines.iter().map(|line| &**line)),
         });
         lines
             .map(|line| line.text.as_str())
@@ -213,10 +219,51 @@ fn likeliest_first(paths: &mut [String], console: Option<&Console>) {
 }
 
 impl Evidence {
+    /// Those of its reports, or else those that its log names.
+    pub fn failed_tests(&self) -> Vec<FailedTest> {
+        if !self.tests.is_empty() {
+            return Vec::from_iter(self.tests.iter().filter(|it| !it.is_only_parent).cloned());
+        }
+        let described = |block: &Block| {
+            let reasons = Vec::from_iter(block.reasons().into_iter().map(Line::body));
+            FailedTest {
+                name: excerpt(block.test.as_deref().unwrap_or_default(), MAX_NAME_BYTES),
+                suite: None,
+                message: reasons.join("\n"),
+                detail: String::new(),
+                is_only_parent: false,
+            }
+        };
+        self.tests_in_log().0.into_iter().map(described).collect()
+    }
+
+    pub fn failed_test_count(&self) -> usize {
+        match self.test_count {
+            0 => self.tests_in_log().1,
+            count => count,
+        }
+    }
+
+    /// A runner that retries prints the failed attempts too, and then only its report is right.
+    fn tests_in_log(&self) -> (Vec<&Block>, usize) {
+        let output = self.console.as_ref().map(|it| &it.section.output);
+        let failed_in_tests = |it: &&Output| it.cause().is_some_and(|it| it.test.is_some());
+        let output = output
+            .filter(|_| self.flaky_tests.is_empty())
+            .filter(failed_in_tests);
+        output.map(Output::failed_tests).unwrap_or_default()
+    }
+
+    /// A report's failed tests outweigh an outage in the log, which may be one that a test staged.
+    pub fn machinery(&self) -> Option<Machinery> {
+        let machinery = self.console.as_ref()?.section.machinery();
+        machinery.filter(|it| *it != Machinery::Network || self.tests.is_empty())
+    }
+
     /// A report may come from another task than the one that failed, as after `pytest || true`.
     pub fn has_unnamed_tests(&self) -> bool {
         let sections = self.console.iter().map(|console| &console.section);
-        let mut lines = sections.flat_map(|it| it.error_lines.iter().chain(&it.last_lines));
+        let mut lines = sections.flat_map(|it| it.output.kept_lines());
         let names_one = |line: &Line| self.tests.iter().any(|test| line.text.contains(&test.name));
         !self.tests.is_empty() && !lines.any(names_one)
     }
@@ -241,16 +288,17 @@ impl Evidence {
         }
         let (phase, now, then) = (now.phase == then.phase, &now.section, &then.section);
         let said_then = |line: &Line| {
-            let mut lines = then.error_lines.iter().chain(&then.last_lines);
+            let mut lines = then.output.kept_lines();
             lines.any(|it| alike(&it.text, &line.text))
         };
-        let closing = now.closing_error().or(now.last_lines.back());
-        let same_words = now
-            .error_lines
-            .front()
-            .into_iter()
-            .chain(closing)
-            .all(said_then);
+        let same_words = match now.output.cause() {
+            Some(cause) => said_then(cause.head()),
+            None => now
+                .output
+                .quoted()
+                .last()
+                .is_none_or(|line| said_then(line)),
+        };
         Some(phase && now.command == then.command && same_words)
     }
 }

@@ -5,7 +5,9 @@ mod blame;
 mod console;
 mod evidence;
 mod junit;
+mod machinery;
 mod past;
+mod quote;
 mod rank;
 mod setup;
 mod streak;
@@ -193,6 +195,7 @@ async fn investigate(
     };
     let mut jobs: Vec<Finding> = jobs.into_iter().zip(evidence).map(finding).collect();
     jobs.sort_by_key(Finding::was_only_cancelled);
+    past.discount_passed_lines(&mut jobs);
     let doubtful = jobs.iter_mut().filter(|it| it.evidence.has_unnamed_tests());
     in_parallel(
         doubtful

@@ -66,6 +66,19 @@ impl Past {
         }
     }
 
+    /// Rules out as causes the lines that each job also printed when it last passed.
+    pub fn discount_passed_lines(&self, findings: &mut [Finding]) {
+        for (streak, onset) in &self.onsets {
+            let job = self.streaks[*streak].last();
+            let own = findings.iter_mut().filter(|it| job.is_instance_of(&it.job));
+            for (failed, passed) in
+                own.filter_map(|it| it.evidence.console.as_mut().zip(onset.last_pass.as_ref()))
+            {
+                failed.discount(passed);
+            }
+        }
+    }
+
     /// Drops from a finding the tests that also failed when its job last passed.
     pub async fn forget_tolerated(&self, reader: &Reader, finding: &mut Finding) {
         let mut streaks = self.streaks.iter();

@@ -117,10 +117,10 @@ impl Clues {
                 &mut clues.commands,
                 section.command.as_deref().unwrap_or_default(),
             );
-            for line in &section.error_lines {
+            for line in section.output.error_lines() {
                 add(&mut clues.errors, &line.text);
             }
-            for line in &section.last_lines {
+            for line in &section.output.last_lines {
                 let points =
                     POSITION.is_match(&line.text) && !line.text.to_lowercase().contains("warn");
                 add(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use forgeline_delivery::model::{Cancellation, Locator, Run, State};
 use serde_json::json;
 
-use super::{Finding, Findings, answer::Diagnosis, blame::whose_change, console::Phase};
+use super::{Finding, Findings, answer::Diagnosis, blame::whose_change, console::Phase, machinery};
 use crate::{
     answer::mask::masked,
     context::Context,
@@ -110,7 +110,7 @@ pub(super) fn red(findings: &Findings) -> String {
             "Its config comes from {url}, whose changes are not among the suspects."
         ));
     }
-    sentences.extend(whose_change(findings));
+    sentences.extend(machinery::sentence(findings).or_else(|| whose_change(findings)));
     if let Some((passed, failed)) = &findings.inquiry.other_host
         && findings.inquiry.suspects.is_empty()
     {
@@ -185,22 +185,24 @@ fn how(finding: &Finding) -> String {
             format!("ended{during}, and its log does not say why")
         }
     };
-    let error = section.closing_error().map(|line| ("saying", line));
-    let line = error.or(section.last_lines.back().map(|line| ("ending with", line)));
-    let words = line.map(|(how, line)| format!(", {how} \"{}\"", both_ends(line.text.trim())));
-    let words =
-        words.filter(|_| finding.evidence.tests.is_empty() || finding.evidence.has_unnamed_tests());
+    let how = section.output.cause().map_or("ending with", |_| "saying");
+    let lines = Vec::from_iter(section.output.quoted().iter().map(|it| both_ends(&it.text)));
+    let evidence = &finding.evidence;
+    let adds_to_tests = evidence.has_unnamed_tests() || evidence.machinery().is_some();
+    let words = (!lines.is_empty() && (evidence.tests.is_empty() || adds_to_tests))
+        .then(|| format!(", {how} \"{}\"", lines.join(" / ")));
     what + &words.unwrap_or_default() + &tests(finding).unwrap_or_default()
 }
 
 /// A long line often ends with its reason.
 fn both_ends(line: &str) -> String {
+    const END_BYTES: usize = 110;
     let line = masked(line);
-    if line.len() <= MAX_QUOTED_BYTES {
-        return line.into_owned();
+    let line = Vec::from_iter(line.trim_matches(['_', ' ']).split_whitespace()).join(" ");
+    if line.len() <= END_BYTES * 2 {
+        return line;
     }
-    let end = &line[line.ceil_char_boundary(line.len() - MAX_QUOTED_BYTES / 2)..];
-    excerpt(&line, MAX_QUOTED_BYTES / 2) + end
+    excerpt(&line, END_BYTES) + &line[line.ceil_char_boundary(line.len() - END_BYTES)..]
 }
 
 fn tests(finding: &Finding) -> Option<String> {
@@ -277,7 +279,8 @@ fn since_when(findings: &Findings) -> Vec<String> {
 pub(super) fn next(findings: &Findings) -> Vec<Next> {
     let (first, run) = (&findings.jobs[0], &findings.jobs[0].job.run);
     let mut next = Vec::new();
-    let is_flaky = !findings.same_revisions.is_empty();
+    let is_of_machinery = machinery::of(findings).is_some();
+    let is_flaky = is_of_machinery || !findings.same_revisions.is_empty();
     if let Some(top) = findings.inquiry.suspects.first().filter(|_| !is_flaky) {
         let (repository, why) = (&top.change.repository, "Read the first suspect.");
         next.extend(
@@ -303,7 +306,10 @@ pub(super) fn next(findings: &Findings) -> Vec<Next> {
         next.push(Next::new("diagnose_pipeline", arguments, "That failure."));
     }
     let job = &first.job;
-    if is_flaky && !job.was_cancelled && findings.inquiry.setup_changes.is_empty() {
+    if is_flaky
+        && !job.was_cancelled
+        && (is_of_machinery || findings.inquiry.setup_changes.is_empty())
+    {
         let arguments = json!({ "pipeline": run.name, "pipeline_counter": run.counter, "stage": job.stage, "stage_counter": job.attempt, "dry_run": true });
         next.push(Next::new(
             "rerun_jobs",

@@ -14,7 +14,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::search::Search;
-pub(crate) use self::{show::readable, source::Source};
+pub(crate) use self::{
+    show::{DAMAGED, is_damaged, without_terminal_codes},
+    source::Source,
+};
 use crate::{
     context::Context,
     failure::{Failure, Result},
@@ -124,6 +127,14 @@ impl Reading {
         };
         excerpt.extent.total_lines = source.has_ended().then(|| source.lines_read());
         Ok(excerpt)
+    }
+}
+
+impl Excerpt {
+    pub fn warn_of_damage(&self, cx: &Context<'_>) {
+        if is_damaged(&self.text) {
+            cx.warn(DAMAGED);
+        }
     }
 }
 

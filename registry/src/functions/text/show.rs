@@ -20,15 +20,35 @@ const SHORT_BYTES: usize = 32;
 static TERMINAL_CODES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:?]*[A-Za-z]").expect("the pattern is valid"));
 
+/// Bytes that were no UTF-8; UTF-16's zeros; and UTF-8 that was read as Latin-1 or Windows-1252.
+static DAMAGE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\x{fffd}|\x00.\x00|Ã[\x80-\xbf]|â[€\x80]|[ÐÑ][\x80-\xbf][ÐÑ]")
+        .expect("the pattern is valid")
+});
+
+pub(crate) const DAMAGED: &str = "Some of this text was written in another encoding than it was read in, and is damaged: it shows as \u{fffd} or as stray characters, and a search for its words may miss.";
+
+pub(crate) fn is_damaged(text: &str) -> bool {
+    DAMAGE.is_match(text)
+}
+
+pub(crate) fn without_terminal_codes(text: &str) -> Cow<'_, str> {
+    match text.contains('\x1b') {
+        true => TERMINAL_CODES.replace_all(text, ""),
+        false => text.into(),
+    }
+}
+
 /// Secrets are masked here already: cut in two, one would no longer be recognised.
-pub(crate) fn readable(bytes: &[u8]) -> Cow<'_, str> {
-    let mut text = match str::from_utf8(bytes) {
+pub(super) fn readable(bytes: &[u8]) -> Cow<'_, str> {
+    let text = match str::from_utf8(bytes) {
         Ok(text) => Cow::Borrowed(text),
         Err(_) => String::from_utf8_lossy(bytes),
     };
-    if text.contains('\x1b') {
-        text = TERMINAL_CODES.replace_all(&text, "").into_owned().into();
-    }
+    let text = match without_terminal_codes(&text) {
+        Cow::Owned(plain) => plain.into(),
+        Cow::Borrowed(_) => text,
+    };
     match masked(&text) {
         Cow::Owned(masked) => masked.into(),
         Cow::Borrowed(_) => text,

@@ -1,46 +1,29 @@
 //! Cuts the cause of a failure out of a console log, by the tags that the agent puts on each line.
 
-use std::{collections::VecDeque, sync::LazyLock};
+pub(super) mod cause;
 
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::cause::{Block, Fingerprints, Kind, Machinery, Output};
 use super::setup::Setup;
 use crate::{
     answer::mask::LogMask,
-    functions::{change::excerpt, text::readable},
+    functions::{change::excerpt, text::without_terminal_codes},
 };
 
-const MOST_LAST_LINES: usize = 120;
-const CLOSING_LINES: usize = 15;
-const MOST_ERROR_LINES: usize = 24;
-const MOST_LINE_BYTES: usize = 1000;
-const MOST_LATER_FAILURES: usize = 3;
+const MAX_LINE_BYTES: usize = 1000;
+const MAX_LATER_FAILURES: usize = 3;
+
+/// The exit code after SIGKILL, which is how the kernel ends a process when memory runs out.
+const KILLED: i64 = 137;
 
 const VARIABLE: &str = " environment variable '";
 
 /// The server appends this by itself, with no tag and no line end.
 const TIMEOUT_START: &str = "Go cancelled this job as it has ";
 const TIMEOUT_END: &str = "minute(s)";
-
-static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?-u)[a-zA-Z](Error|Exception)\b|\bERR!|(?i)\b(error|exception|fail|failed|failure|fatal|panic|panicked",
-        r"|traceback|denied|refused|timed out|not found|no such|cannot|can't|could not|undefined|killed|segmentation fault)\b",
-    ))
-});
-/// Lines that hold such a word, and report nothing wrong.
-static ALL_IS_WELL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i-u)\b0 (error|fail)|failures: 0, errors: 0|\b(passed|ok)\s*(\[[ \d%]*\])?$|^\++ ",
-        r"|^[[:punct:]\s]*(pass|ok|info|warn(ing)?|compiling|checking|download(ing|ed)|collecting|installing)\b",
-    ))
-});
-
-/// Closing words that give no reason.
-static NO_REASON: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(FAIL(ED)?|BUILD FAILED|make(\[\d+\])?: \*\*\* .*Error \d+)$"));
 
 pub(super) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is fixed, and tested")
@@ -60,20 +43,13 @@ pub(crate) enum Phase {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Line {
-    pub number: usize,
-    pub text: String,
-}
-
 /// The output of one task, or of what comes before or after the tasks.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Section {
     pub command: Option<String>,
     pub exit_code: Option<i64>,
-    pub last_lines: VecDeque<Line>,
-    /// The first and the last lines that read like errors.
-    pub error_lines: VecDeque<Line>,
+    pub output: Output,
+    pub has_utf16: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -86,6 +62,8 @@ pub(super) struct Console {
     /// The commands of tasks that failed afterwards.
     pub later_failures: Vec<String>,
     pub setup: Setup,
+    /// The trouble that any of its tasks reported.
+    seen: Fingerprints,
     /// Knows the job's secret values, which its reports may repeat.
     pub mask: LogMask,
 }
@@ -105,45 +83,37 @@ pub(super) struct Reader {
 }
 
 impl Section {
-    /// The first error near the end. One further up is as likely to be noise as the cause.
-    pub fn closing_error(&self) -> Option<&Line> {
-        let start = self
-            .last_lines
-            .iter()
-            .rev()
-            .take(CLOSING_LINES)
-            .next_back()?;
-        let closing = || {
-            self.error_lines
-                .iter()
-                .filter(|it| it.number >= start.number)
+    /// A progress bar draws many lines in one, and the last of them may be the error.
+    fn push(&mut self, number: usize, text: &str, seen: &mut Fingerprints) {
+        let text = without_terminal_codes(text);
+        // What a program wrote as UTF-16 has a zero beside each letter.
+        self.has_utf16 |= text.contains('\0');
+        let text = match self.has_utf16 {
+            true => text.replace('\0', "").into(),
+            false => text,
         };
-        let says_why = |line: &&Line| !NO_REASON.is_match(&line.text);
-        let first = closing().next()?;
-        (closing().chain(&self.error_lines).find(says_why)).or(Some(first))
+        let parts = text.split('\r').map(str::trim_end);
+        for part in parts.filter(|part| !part.is_empty()) {
+            let part = match part.len() > MAX_LINE_BYTES {
+                true => excerpt(part, MAX_LINE_BYTES),
+                false => part.to_owned(),
+            };
+            self.output.push(number, part, seen);
+        }
     }
 
-    fn push(&mut self, number: usize, text: &str) {
-        let text = readable(text.as_bytes());
-        let text = text.trim_end();
-        if text.is_empty() {
-            return;
-        }
-        let text = match text.len() > MOST_LINE_BYTES {
-            true => excerpt(text, MOST_LINE_BYTES),
-            false => text.to_owned(),
-        };
-        let line = Line { number, text };
-        if ERROR.is_match(&line.text) && !ALL_IS_WELL.is_match(&line.text) {
-            if self.error_lines.len() == MOST_ERROR_LINES {
-                self.error_lines.remove(MOST_ERROR_LINES / 2);
-            }
-            self.error_lines.push_back(line.clone());
-        }
-        if self.last_lines.len() == MOST_LAST_LINES {
-            self.last_lines.pop_front();
-        }
-        self.last_lines.push_back(line);
+    pub fn machinery(&self) -> Option<Machinery> {
+        let cause = self.output.cause();
+        let has_reason = cause.is_some_and(|it| it.kind() > Kind::Error);
+        let was_killed = self.exit_code == Some(KILLED) && !has_reason;
+        (cause.and_then(Block::machinery)).or(was_killed.then_some(Machinery::Memory))
+    }
+}
+
+impl Console {
+    /// What the job also printed when it passed is not why it failed.
+    pub fn discount(&mut self, passed: &Self) {
+        self.section.output.discount(&passed.seen);
     }
 }
 
@@ -155,7 +125,7 @@ impl Reader {
         if line.starts_with(TIMEOUT_START) {
             let end = line.find(TIMEOUT_END).map(|at| at + TIMEOUT_END.len());
             let (notice, rest) = line.split_at(end.unwrap_or(line.len()));
-            self.console.timeout = Some(excerpt(notice, MOST_LINE_BYTES));
+            self.console.timeout = Some(excerpt(notice, MAX_LINE_BYTES));
             line = rest;
         }
         let (tag, text) = tagged(line);
@@ -191,7 +161,7 @@ impl Reader {
                 let is_error = matches!(tag, "ae" | "&2");
                 self.upload_failed |= is_error && self.step == Phase::ArtifactUpload;
                 let section = self.running.as_mut().unwrap_or(&mut self.outside);
-                section.push(self.lines, text);
+                section.push(self.lines, text, &mut self.console.seen);
             }
         }
     }
@@ -204,11 +174,11 @@ impl Reader {
     fn start_task(&mut self, text: &str) {
         match self.running.as_mut().and_then(|task| task.command.as_mut()) {
             Some(command) if !text.starts_with("[go] Task: ") => {
-                *command = excerpt(&format!("{command}\n{text}"), MOST_LINE_BYTES);
+                *command = excerpt(&format!("{command}\n{text}"), MAX_LINE_BYTES);
             }
             _ => {
                 let command = text.strip_prefix("[go] Task: ").unwrap_or(text);
-                let command = excerpt(command.trim_end(), MOST_LINE_BYTES);
+                let command = excerpt(command.trim_end(), MAX_LINE_BYTES);
                 self.console.setup.note_command(&command);
                 self.running = Some(Section {
                     command: Some(command),
@@ -224,7 +194,7 @@ impl Reader {
         task.exit_code = code.and_then(|(_, code)| code.trim().trim_end_matches(')').parse().ok());
         if self.failed.is_none() {
             self.failed = Some(task);
-        } else if self.console.later_failures.len() < MOST_LATER_FAILURES {
+        } else if self.console.later_failures.len() < MAX_LATER_FAILURES {
             self.console.later_failures.extend(task.command);
         }
     }
@@ -237,7 +207,7 @@ impl Reader {
             None if was_cancelled => (Phase::Cancelled, interrupted),
             None if interrupted.is_some() => (Phase::Unknown, interrupted),
             None if self.upload_failed || self.step == Phase::Checkout => (self.step, None),
-            None if self.outside.last_lines.is_empty() => (Phase::Unknown, None),
+            None if self.outside.output.last_lines.is_empty() => (Phase::Unknown, None),
             None => (Phase::OutsideTasks, None),
         };
         let mut section = section.unwrap_or(self.outside);
