@@ -8,5 +8,6 @@ mod forgejo;
 mod gocd;
 mod guards;
 mod harness;
+mod played;
 mod runs;
 mod snapshots;
