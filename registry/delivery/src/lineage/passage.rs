@@ -161,11 +161,20 @@ impl Follower<'_> {
             let (first, is_first) = self.first_with_it(oldest).await?;
             more.extend(first);
             first_is_known &= is_first;
-        } else if timeline.has_older
-            && seen.len() == timeline.runs.len()
-            && seen.iter().all(|(_, it)| *it == Presence::Lacks)
-        {
-            more.extend(self.older_with_it(&seen[seen.len() - 1].0, earlier).await?);
+        }
+        if timeline.has_older && seen.len() == timeline.runs.len() {
+            let is_absent = seen.iter().all(|(_, it)| *it == Presence::Lacks);
+            let counters = seen.iter().map(|(run, _)| run).chain(
+                more.iter()
+                    .filter(|run| live.found().is_none_or(|it| it.run.counter != run.counter)),
+            );
+            let oldest = counters
+                .min_by_key(|run| run.counter)
+                .unwrap_or(latest)
+                .clone();
+            if oldest.counter > 1 && (is_absent || self.searches_far) {
+                more.extend(self.older_with_it(&oldest, earlier, is_absent).await?);
+            }
         }
         for run in more {
             if seen.iter().all(|(known, _)| known.counter != run.counter) {
@@ -211,9 +220,14 @@ impl Follower<'_> {
         Ok(())
     }
 
-    /// The runs before `oldest` that had a change which every later run lacks, as after a force-push.
-    /// The first of them names it, or an upstream run with it, as its cause.
-    async fn older_with_it(&self, oldest: &Run, earlier: &[Passage]) -> Result<Vec<Arc<Run>>> {
+    /// The runs before `oldest` that had the change until one lacked it, as after a force-push or a trigger
+    /// on old revisions. The first of them names it, or an upstream run with it, as its cause.
+    async fn older_with_it(
+        &self,
+        oldest: &Run,
+        earlier: &[Passage],
+        is_absent: bool,
+    ) -> Result<Vec<Arc<Run>>> {
         let (own, name) = (self.tracker.subject.commits(), &oldest.name);
         let brings_it = |revision: &Revision| match revision.upstream_run() {
             Some((pipeline, counter)) => (earlier.iter().flat_map(|it| &it.runs))
@@ -226,7 +240,7 @@ impl Follower<'_> {
                 .last()
                 .and_then(|run| run.scheduled_at)
                 .zip(self.tracker.subject.made_at);
-            if older.is_some() && times.is_none_or(|(run, made)| run > made) {
+            if is_absent && older.is_some() && times.is_none_or(|(run, made)| run > made) {
                 let subject = format!("Whether an old run of {name} had the change");
                 self.reader
                     .gaps

@@ -21,7 +21,14 @@ pub(super) async fn settle(repo: &Repo<'_>, from: &str, to: &str, difference: &m
         files.any(|file| b.files.iter().flatten().any(|other| other == file))
     };
     let copies = (removed.iter()).filter(|old| added.iter().any(|new| shares_file(old, new)));
-    let mut subjects: Vec<Subject> = copies.cloned().map(Subject::of).collect();
+    // Once a release branch is merged back, a backport can be on one side and its original on both.
+    let backports = added.iter().chain(removed).filter(|it| says_copy(it));
+    let mut subjects: Vec<Subject> = Vec::new();
+    for change in copies.chain(backports) {
+        if !subjects.iter().any(|it| it.change.is(change)) {
+            subjects.push(Subject::of(change.clone()));
+        }
+    }
 
     let mut suspects: Vec<&Change> = added.iter().chain(removed).collect();
     suspects.retain(|change| change.commits.iter().any(|it| !it.old_files.is_empty()));
@@ -73,12 +80,20 @@ async fn sides(
 }
 
 fn says_revert(change: &Change) -> bool {
+    says(change, "revert")
+}
+
+fn says_copy(change: &Change) -> bool {
+    says(change, "backport") || says(change, "cherry picked from")
+}
+
+fn says(change: &Change, words: &str) -> bool {
     let mut texts = change
         .commits
         .iter()
         .map(|it| &it.message)
         .chain([&change.title]);
-    texts.any(|text| text.to_lowercase().contains("revert"))
+    texts.any(|text| text.to_lowercase().contains(words))
 }
 
 /// The changes that this one may take back, or bring back: those that its messages name, and those
