@@ -182,6 +182,11 @@ async fn not_merged(
         return Failure::bad_reply("it reported a merge that did not happen").and(state);
     };
     let reasons = match obstacle(given, pull) {
+        // A check for conflicts that has begun anew must not hide the rule that refused it.
+        Some(why) if lasting_obstacle(given, pull).is_none() => {
+            let rules = protection(cx, &given.repository, pull).await;
+            [rules.unwrap_or_default().unmet, vec![why]].concat()
+        }
         Some(why) => vec![why],
         None if failure.is(ErrorKind::OutcomeUnknown) => {
             vec!["Forgejo may still be merging it: read it again shortly.".to_owned()]
