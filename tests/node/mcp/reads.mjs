@@ -11,6 +11,8 @@ export const READS = {
   whoami: [{}],
   list_pipelines: [{}, { group: "ops" }],
   list_agents: [{}],
+  list_templates: [{}],
+  get_template: [{ name: "service" }],
   get_pipeline_status: each("shop-build", "nightly-report"),
   get_pipeline_history: each("shop-e2e", "nightly-report", "never-run"),
   get_pipeline_instance: each("shop-build", "shop-prod", "soak", "ios-build"),
