@@ -7,6 +7,7 @@ use forgeline_sdk::{Scope, Service, Token, forgejo, gocd};
 
 use crate::{
     failure::{Failure, FailureKind, Result},
+    grant::Grant,
     model::Tool,
 };
 
@@ -18,6 +19,8 @@ pub struct Caller {
     pub request_id: String,
     /// Set for a read-only credential, which may call only delegable tools.
     pub credential_id: Option<String>,
+    /// Set for an app that signed in with OAuth.
+    pub grant: Option<Grant>,
     pub gocd: Link<gocd::Client>,
     pub forgejo: Link<forgejo::Client>,
 }
@@ -91,6 +94,9 @@ impl Caller {
         let takes = match service {
             _ if self.credential_id.is_some() => {
                 "a credential from a session that was signed in with a token for it"
+            }
+            _ if self.grant.is_some() => {
+                "connecting this app again, from a session that was signed in with a token for it"
             }
             Service::Gocd => "GOCD_BASE_URL and a GoCD token (the bearer token, or GOCD_TOKEN)",
             Service::Forgejo => {

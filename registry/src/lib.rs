@@ -13,6 +13,7 @@ mod document;
 mod expanded;
 mod failure;
 mod functions;
+mod grant;
 mod input;
 pub mod mcp;
 pub mod model;
@@ -31,6 +32,7 @@ pub use crate::{
     caller::{Caller, Link},
     expanded::{PROMPTS, RESOURCES, TOOLS},
     failure::{Failure, FailureKind},
+    grant::Grant,
     model::Tier,
     policy::Policy,
     readers::may_read,

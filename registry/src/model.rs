@@ -9,7 +9,19 @@ use serde_json::{Map, Value};
 use crate::{context::Context, failure::Result, input::Arguments};
 
 /// How much a server lets its callers do. Each tier includes those before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
 pub enum Tier {
     Readonly,
     Actions,
@@ -18,6 +30,13 @@ pub enum Tier {
 }
 
 impl Tier {
+    /// This tier and those that it includes, lowest first.
+    pub fn and_below(self) -> impl Iterator<Item = Self> {
+        [Self::Readonly, Self::Actions, Self::Full]
+            .into_iter()
+            .filter(move |tier| *tier <= self)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Readonly => "readonly",

@@ -79,6 +79,8 @@ impl Options {
             format!("`{name}` is turned off: this server's TOOLS setting does not name it.")
         } else if caller.credential_id.is_some() && !tool.delegable {
             format!("`{name}` is closed to read-only credentials; call it with your own token.")
+        } else if caller.grant.is_some() && tool.grant_tier() > self.tier {
+            format!("`{name}` is closed to read-only apps; call it with your own token.")
         } else if let Some(service) = tool.needs.iter().find(|service| !connected(**service)) {
             format!("`{name}` cannot run. {}", caller.how_to_connect(*service))
         } else {

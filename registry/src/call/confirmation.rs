@@ -69,6 +69,7 @@ impl Registry {
             return None;
         }
         self.options.admit(caller, tool).ok()?;
+        caller.admit_granted(tool, arguments).ok()?;
         let given = Arguments::check(tool.inputs_in(self.options.tier), arguments.clone())
             .ok()
             .filter(|given| self.must_confirm(tool, given))?;

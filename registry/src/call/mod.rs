@@ -97,7 +97,8 @@ impl Registry {
         record: &Record<'_>,
     ) -> (Outcome, Result<Value>) {
         let admitted = self.options.admit(caller, tool);
-        if let Err(refusal) = admitted.and_then(|()| self.admit_inputs(tool, &arguments)) {
+        let admitted = admitted.and_then(|()| self.admit_inputs(tool, &arguments));
+        if let Err(refusal) = admitted.and_then(|()| caller.admit_granted(tool, &arguments)) {
             return (Outcome::Refused, Err(refusal));
         }
         let (given, cursor) = match Cursor::with_arguments(tool, self.options.tier, arguments) {

@@ -131,12 +131,20 @@ impl<'a> Record<'a> {
         })
     }
 
+    /// A connected app's grant, client id and name.
+    fn app(&self) -> [Option<&'a str>; 3] {
+        self.caller.grant.as_ref().map_or([None; 3], |grant| {
+            [&grant.id, &grant.client_id, &grant.client_name].map(|text| Some(text.as_str()))
+        })
+    }
+
     fn log_write_started(&self) {
         let Caller {
             login, request_id, ..
         } = self.caller;
         let forgejo_login = self.caller.forgejo_login_for(self.tool);
-        tracing::info!(target: "audit", action = self.tool.name, login, forgejo_login, target = self.target, request_id, "write_started");
+        let [grant_id, client_id, client] = self.app();
+        tracing::info!(target: "audit", action = self.tool.name, login, forgejo_login, target = self.target, request_id, grant_id, client_id, client, "write_started");
     }
 
     pub fn end(mut self, outcome: Outcome, ok: bool, observer: Option<&dyn CallObserver>) {
@@ -149,6 +157,7 @@ impl<'a> Record<'a> {
         let (tool, duration) = (self.tool.name, self.started.elapsed());
         self.audit(outcome);
         let duration_ms = u64::try_from(duration.as_millis()).unwrap_or(u64::MAX);
+        let [grant_id, _, client] = self.app();
         tracing::info!(
             tool,
             login,
@@ -156,6 +165,8 @@ impl<'a> Record<'a> {
             duration_ms,
             request_id,
             credential_id,
+            grant_id,
+            client,
             "tool_call"
         );
         if let Some(observer) = observer {
@@ -172,7 +183,8 @@ impl<'a> Record<'a> {
         } = self.caller;
         if let Some(target) = self.target.take().filter(|_| outcome != Outcome::Invalid) {
             let forgejo_login = self.caller.forgejo_login_for(self.tool);
-            tracing::info!(target: "audit", action = self.tool.name, login, forgejo_login, target, outcome = outcome.as_str(), lifted = self.lifted.joined(), request_id, credential_id, "audit");
+            let [grant_id, client_id, client] = self.app();
+            tracing::info!(target: "audit", action = self.tool.name, login, forgejo_login, target, outcome = outcome.as_str(), lifted = self.lifted.joined(), request_id, credential_id, grant_id, client_id, client, "audit");
         }
     }
 }

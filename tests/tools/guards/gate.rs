@@ -1,4 +1,4 @@
-use forgeline_registry::{FailureKind, Link, Selection, TOOLS, Tier};
+use forgeline_registry::{FailureKind, Grant, Link, Selection, TOOLS, Tier};
 use serde_json::json;
 
 use super::pausable;
@@ -48,6 +48,58 @@ async fn a_credential_reaches_only_delegable_reads() {
         "closed to read-only credentials",
     )
     .await;
+}
+
+fn grant(tier: Tier) -> Option<Grant> {
+    Some(Grant {
+        id: "1".to_owned(),
+        client_id: "2".to_owned(),
+        client_name: "An app".to_owned(),
+        tier,
+        tier_needed: Default::default(),
+    })
+}
+
+#[tokio::test]
+async fn a_grant_lists_the_tools_above_it_and_says_which_tier_each_needs() {
+    let mut world = pausable();
+    let all = listed(&world);
+    for tier in [Tier::Readonly, Tier::Actions] {
+        let closed =
+            (TOOLS.iter()).filter(|it| it.tier > tier || (tier == Tier::Readonly && !it.delegable));
+        for tool in closed {
+            world.tools.caller.grant = grant(tier);
+            let failure = world.fail(tool.name, json!({})).await;
+            assert!(failure.message.contains("approve more"), "{failure}");
+            let needed = world.caller.grant.as_ref().unwrap().tier_needed.get();
+            assert_eq!(needed, Some(&tool.tier.max(Tier::Actions)), "{failure}");
+        }
+        assert_eq!(listed(&world), all);
+    }
+    assert!(world.gocd.requests().is_empty() && world.forgejo.requests().is_empty());
+}
+
+#[tokio::test]
+async fn a_grant_bounds_an_input_that_has_a_tier_of_its_own() {
+    let mut world = pausable();
+    world.tools.caller.grant = grant(Tier::Actions);
+    let tools = TOOLS.iter().filter(|tool| tool.tier == Tier::Actions);
+    let (tool, input) = (tools.flat_map(|tool| tool.inputs.iter().map(move |input| (tool, input))))
+        .find(|(_, input)| input.tier == Tier::Full)
+        .unwrap();
+    let failure = world.fail(tool.name, json!({ input.name: "x" })).await;
+    assert!(
+        failure.message.contains("`full`, and this app"),
+        "{failure}"
+    );
+}
+
+#[tokio::test]
+async fn no_grant_is_wider_than_the_server() {
+    let mut world = pausable().with(|options| options.tier = Tier::Readonly);
+    world.tools.caller.grant = grant(Tier::Full);
+    assert_closed(&world, |tool| !tool.delegable, "`").await;
+    assert_eq!(world.caller.grant.as_ref().unwrap().tier_needed.get(), None);
 }
 
 #[tokio::test]

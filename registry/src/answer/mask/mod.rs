@@ -31,7 +31,7 @@ const SHAPES: [&str; 10] = [
     r"\b(AKIA|ASIA)([A-Z0-9]{16}\b|\*{6})",
     r"\b(AIza)([\w-]{35}|\*{6})",
     r"\b(eyJ)([\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]+|\*{6})",
-    r"\b(fl_ro_|fl_session_)([\w-]{43}|\*{6})",
+    r"\b(fl_(?:ro|session|at|rt|code|cs)_)([\w-]{43}|\*{6})",
     // A key on one line, as in JSON or after `echo $KEY`.
     r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----(?:\\+[rn]| )*)([A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/= ]|\\+[rn])*|\*{6})",
 ];

@@ -51,6 +51,10 @@ fn a_well_known_token_keeps_only_its_prefix() {
         ("AIza", 35),
         ("fl_ro_", 43),
         ("fl_session_", 43),
+        ("fl_at_", 43),
+        ("fl_rt_", 43),
+        ("fl_code_", 43),
+        ("fl_cs_", 43),
         ("Bearer ", 40),
     ] {
         let text = format!("rejected {}.", token(prefix, length));
