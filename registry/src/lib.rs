@@ -20,6 +20,7 @@ pub mod model;
 mod paging;
 mod policy;
 mod prompts;
+pub mod publish;
 mod readers;
 mod registry;
 mod resources;

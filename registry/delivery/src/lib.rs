@@ -11,6 +11,7 @@ pub mod model;
 mod read;
 mod sparse;
 pub mod timeline;
+pub mod trend;
 
 pub use self::{
     failure::{Failure, FailureKind, Result, clipped},

@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use forgeline_delivery::{
     in_parallel,
     model::{self, Locator, Status},
+    timeline::person,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,6 +45,10 @@ struct Run {
 struct Stage {
     #[serde(flatten)]
     brief: StageBrief,
+    /// Who started its latest attempt.
+    approved_by: Option<String>,
+    /// When they did: the time of an approval, a rerun or a rollback.
+    scheduled_at: Option<String>,
     /// Newest first. GoCD's own history shows only a stage's latest attempt.
     earlier_attempts: Option<Vec<Attempt>>,
 }
@@ -71,7 +76,6 @@ struct StageWithJobs {
     #[serde(flatten)]
     stage: Stage,
     result: Option<String>,
-    approved_by: Option<String>,
     jobs: Option<Vec<Job>>,
 }
 
@@ -97,6 +101,7 @@ struct Attempt {
     counter: i64,
     result: Option<String>,
     failed_jobs: Option<Vec<String>>,
+    approved_by: Option<String>,
     scheduled_at: Option<String>,
 }
 
@@ -193,13 +198,16 @@ pub(crate) async fn instance(cx: &Context<'_>, given: GetPipelineInstance) -> Re
     let (run, mut earlier) =
         tokio::join!(cx.reader().complete(&runs[0]), earlier_attempts(cx, &runs));
     let stages = run.stages.iter().map(|stage| StageWithJobs {
-        stage: Stage::of(&run, stage, &mut earlier),
+        stage: Stage {
+            approved_by: stage.approved_by.clone(),
+            scheduled_at: stage.started_at.and_then(iso),
+            ..Stage::of(&run, stage, &mut earlier)
+        },
         result: stage.has_run().then(|| match stage.status {
             Status::Building => Status::Unknown.to_string(),
             Status::Failing => Status::Failed.to_string(),
             _ => stage.status.to_string(),
         }),
-        approved_by: stage.approved_by.clone(),
         jobs: (!stage.jobs.is_empty()).then(|| stage.jobs.iter().map(Job::of).collect()),
     });
     let materials = run.revisions.iter().map(|revision| Material {
@@ -268,8 +276,11 @@ async fn earlier_attempts(cx: &Context<'_>, runs: &[Arc<model::Run>]) -> Earlier
 
 impl Stage {
     fn of(run: &model::Run, stage: &model::Stage, earlier: &mut EarlierAttempts) -> Self {
+        let approver = person(stage.approved_by.as_deref());
         Self {
             brief: StageBrief::of(stage),
+            approved_by: approver.map(str::to_owned),
+            scheduled_at: approver.and(stage.started_at).and_then(iso),
             earlier_attempts: earlier.remove(&(run.counter, stage.name.clone())),
         }
     }
@@ -283,6 +294,7 @@ impl Attempt {
             counter: attempt.counter,
             result: Some(attempt.result.to_string()),
             failed_jobs: (!failed.is_empty()).then_some(failed),
+            approved_by: person(attempt.approved_by.as_deref()).map(str::to_owned),
             scheduled_at: attempt.started_at.and_then(iso),
         }
     }

@@ -29,7 +29,8 @@ pub fn command() -> Command {
 
 pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
     flags::refuse_stdin(matches, "the doctor reads GOCD_TOKEN and FORGEJO_TOKEN")?;
-    let upstreams = Upstreams::new(&super::load_settings()?, None)?;
+    let settings = super::load_settings()?;
+    let upstreams = Upstreams::new(&settings, None)?;
     let tokens = Tokens::from_env()?;
     let server = |service, token| {
         let connection = upstreams.get(service)?.connection().clone();
@@ -43,6 +44,7 @@ pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
     }
     let doctor = Doctor {
         tools: tools_by_operation(),
+        forge_aliases: &settings.forgejo_host_aliases,
         may_read: forgeline_registry::may_read,
         lists: if matches.get_flag("all") {
             Lists::Whole

@@ -8,6 +8,7 @@ mod end_sessions;
 mod exit;
 pub(crate) mod flags;
 mod mcp;
+mod publish;
 mod read;
 mod restore;
 mod serve;
@@ -42,6 +43,7 @@ pub fn command() -> Command {
         .subcommand(serve::command())
         .subcommand(mcp::command())
         .subcommand(doctor::command())
+        .subcommand(publish::command())
         .subcommand(check_config::command())
         .subcommand(end_sessions::command())
         .subcommand(backup::command())
@@ -58,6 +60,7 @@ async fn run(matches: &ArgMatches) -> Result<(), Exit> {
         None | Some((serve::NAME, _)) => serve::run(matches).await,
         Some((mcp::NAME, matches)) => mcp::run(matches).await,
         Some((doctor::NAME, matches)) => doctor::run(matches).await,
+        Some((publish::NAME, matches)) => publish::run(matches).await,
         Some((check_config::NAME, _)) => check_config::run(),
         Some((end_sessions::NAME, arguments)) => end_sessions::run(arguments).await,
         Some((backup::NAME, arguments)) => backup::run(arguments).await,

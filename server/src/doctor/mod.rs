@@ -9,6 +9,7 @@ mod report;
 mod routes;
 mod samples;
 mod spec;
+mod webhooks;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +21,7 @@ pub use report::Report;
 use report::{Findings, Level};
 use spec::Spec;
 
+#[derive(Clone)]
 pub struct Server {
     pub connection: Connection,
     pub token: Option<Token>,
@@ -30,6 +32,8 @@ pub struct Doctor<'a> {
     pub tools: BTreeMap<&'static str, Vec<&'static str>>,
     /// Whether a tool may read a field of this name.
     pub may_read: fn(&str) -> bool,
+    /// The forge's other host names.
+    pub forge_aliases: &'a [String],
     pub lists: Lists,
     /// Told of each step before it starts.
     pub progress: &'a (dyn Fn(&str) + Sync),
@@ -37,12 +41,15 @@ pub struct Doctor<'a> {
 
 impl Doctor<'_> {
     pub async fn examine(&self, gocd: Option<Server>, forgejo: Option<Server>) -> Report {
-        let mut findings = Vec::new();
+        let (mut findings, both) = (Vec::new(), gocd.clone().zip(forgejo.clone()));
         if let Some(server) = gocd {
             findings.push(gocd::examine(self, server).await);
         }
         if let Some(server) = forgejo {
             findings.push(forgejo::examine(self, server).await);
+        }
+        if let Some((gocd, forge)) = both.filter(|_| findings.iter().all(Findings::is_usable)) {
+            webhooks::examine(self, &gocd, &forge, &mut findings[0]).await;
         }
         Report(findings)
     }

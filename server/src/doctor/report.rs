@@ -68,6 +68,12 @@ impl Findings {
         self.unchecked.entry(reason).or_default().push(operation);
     }
 
+    /// Whether the server answered, and took the token.
+    pub fn is_usable(&self) -> bool {
+        (self.checks.iter())
+            .any(|(name, level, _)| *name == "Token" && level.is_some_and(|it| it < Level::Problem))
+    }
+
     fn count(&self, wanted: Level) -> usize {
         self.checks
             .iter()

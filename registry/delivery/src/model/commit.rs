@@ -41,6 +41,16 @@ pub struct Pull {
     pub head_sha: String,
 }
 
+/// One check on a commit.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct CommitStatus {
+    pub context: String,
+    /// The forge's own word.
+    pub state: String,
+    pub description: String,
+    pub target_url: String,
+}
+
 impl Commit {
     pub fn is_merge(&self) -> bool {
         self.parents.len() > 1

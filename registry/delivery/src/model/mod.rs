@@ -11,11 +11,13 @@ mod locator;
 mod material;
 mod pipeline;
 mod run;
+mod span;
 mod trouble;
+mod webhook;
 
 pub use self::{
     address::*, agent::*, commit::*, filter::*, locator::*, material::*, pipeline::*, run::*,
-    trouble::*,
+    span::*, trouble::*, webhook::*,
 };
 
 /// A time, in milliseconds since the epoch.

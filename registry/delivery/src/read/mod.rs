@@ -1,5 +1,6 @@
 //! One call's reads of GoCD and the forge. Only this module sees the servers' own types.
 
+mod activity;
 mod config;
 mod dashboard;
 mod estate;
@@ -8,6 +9,7 @@ mod gaps;
 mod memo;
 mod queue;
 mod runs;
+mod statuses;
 
 use std::{
     collections::HashMap,

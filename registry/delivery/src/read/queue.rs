@@ -162,7 +162,7 @@ impl Reader {
     }
 }
 
-fn document<'a>(xml: &'a str, root: &str) -> Option<Document<'a>> {
+pub(super) fn document<'a>(xml: &'a str, root: &str) -> Option<Document<'a>> {
     (Document::parse(xml).ok()).filter(|feed| feed.root_element().has_tag_name(root))
 }
 

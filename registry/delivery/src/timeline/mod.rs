@@ -1,6 +1,8 @@
 //! One pipeline over time: what is live, which run holds the lock, which wait, and since when it is red.
 
+mod deployments;
 mod live;
+mod progress;
 mod role;
 #[cfg(test)]
 mod tests;
@@ -8,7 +10,9 @@ mod tests;
 use std::{borrow::Borrow, sync::Arc};
 
 pub use self::{
+    deployments::{Deployment, Deployments, Rollout, person},
     live::{Doubt, Live},
+    progress::{BuiltCommit, BuiltRun, Outcome, Progress},
     role::{Role, deploy_stage, may_deploy},
 };
 use crate::{

@@ -24,6 +24,7 @@ pub(super) enum Kind {
     HungJob,
     MaterialError,
     BranchRewound,
+    PushNotSeen,
     ConfigRepoError,
     SchedulingError,
     TimerError,
@@ -36,6 +37,7 @@ pub(super) enum Kind {
     UpstreamUnfinished,
     FanIn,
     ChangeNotTaken,
+    PollDue,
     TriggerFailed,
     ManualTrigger,
     NotPolled,
@@ -63,7 +65,7 @@ impl Kind {
     pub fn is_minor(self) -> bool {
         matches!(
             self,
-            Self::TriggerFailed | Self::ManualTrigger | Self::NotPolled
+            Self::PollDue | Self::TriggerFailed | Self::ManualTrigger | Self::NotPolled
         )
     }
 
@@ -75,6 +77,7 @@ impl Kind {
                 Self::TimerError
                     | Self::MaterialError
                     | Self::BranchRewound
+                    | Self::PushNotSeen
                     | Self::ConfigRepoError
                     | Self::FanIn
             )

@@ -9,6 +9,7 @@ mod jobs;
 mod server;
 mod sources;
 mod stages;
+mod unseen;
 mod untaken;
 mod upstream;
 

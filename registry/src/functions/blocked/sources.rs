@@ -11,6 +11,7 @@ use serde_json::json;
 use super::{
     cause::{Cause, Kind},
     facts::Facts,
+    unseen,
 };
 use crate::functions::{change::forced_back, question::listed};
 
@@ -58,7 +59,11 @@ impl Sources {
             Cause::new(Kind::BranchRewound, forced_back(facts.reader, rewound)).remedy(remedy, who)
         });
         let mut causes: Vec<Cause> = rewound.collect();
-        causes.extend(self.unpolled(facts).await);
+        let unseen = in_parallel(self.materials.iter().map(|it| unseen::cause(facts, it)));
+        causes.extend(unseen.await.into_iter().flatten());
+        if causes.iter().all(|cause| cause.kind != Kind::PushNotSeen) {
+            causes.extend(self.unpolled(facts).await);
+        }
         causes
     }
 

@@ -79,6 +79,8 @@ struct Test {
     name: String,
     suite: Option<String>,
     message: String,
+    /// Earlier runs in which it failed, though the same revisions also passed.
+    flaked_in: Option<Vec<i64>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -264,6 +266,7 @@ fn in_brief(finding: &Finding, room: Room) -> FailedJob {
             name: excerpt(&test.name, width),
             suite: None,
             message: excerpt(&test.message, width),
+            flaked_in: None,
         });
     let failed_tests = some(test, 1);
     FailedJob {
@@ -281,6 +284,7 @@ fn in_full(cx: &Context<'_>, findings: &Findings, finding: &Finding, room: Room)
     let cut = |text: &String| excerpt(text, room.line_bytes);
     let tests = evidence.failed_tests().into_iter().map(|test| Test {
         message: cut(&test.message),
+        flaked_in: super::flaked::runs_of(&findings.flaked, &test),
         name: test.name,
         suite: test.suite,
     });

@@ -4,6 +4,7 @@ mod answer;
 mod blame;
 mod console;
 mod evidence;
+pub(crate) mod flaked;
 mod junit;
 mod machinery;
 mod past;
@@ -68,6 +69,7 @@ struct Findings {
     /// An earlier start of the red, at another job or stage.
     red_since: Option<i64>,
     same_revisions: Vec<Locator>,
+    flaked: Vec<flaked::Flaked>,
     /// Where its config comes from, if its set-up has changed and no suspect is from there.
     config_repository: Option<String>,
     inquiry: Inquiry,
@@ -254,6 +256,7 @@ async fn investigate(
         history_is_open: oldest.is_some_and(|streak| streak.is_open),
         red_since,
         same_revisions: passes_on_same_revisions(reader, &failed, &greens).await,
+        flaked: Box::pin(flaked::before(reader, &jobs)).await,
         config_repository: config_repository(reader, run, &inquiry).await,
         inquiry,
         jobs,

@@ -98,6 +98,7 @@ pub(super) fn red(findings: &Findings) -> String {
         ));
     }
     sentences.push(what_failed(findings));
+    sentences.extend(super::flaked::sentence(&findings.flaked));
     sentences.extend(since_when(findings));
     let setup = listed(&findings.inquiry.setup_changes, 3);
     if !setup.is_empty() {

@@ -5,6 +5,7 @@ mod stages;
 mod table;
 mod text;
 mod tree;
+mod trends;
 
 use console::style;
 use forgeline_registry::model::{Size, Tool};
@@ -28,6 +29,10 @@ enum View {
     Stages,
     /// Whatever has `upstream` is a tree.
     Trace,
+    /// Runs are a strip, and times a sparkline.
+    Trends,
+    /// Each deployment is a line, with its changes below.
+    Deployments,
 }
 
 impl View {
@@ -37,6 +42,8 @@ impl View {
             Some("text") => Some(Self::Text),
             Some("stages") => Some(Self::Stages),
             Some("trace") => Some(Self::Trace),
+            Some("trends") => Some(Self::Trends),
+            Some("deployments") => Some(Self::Deployments),
             Some(_) => None,
         }
     }
@@ -63,7 +70,12 @@ pub fn answer(tool: &Tool, arguments: &Object, answer: &Value, width: usize) -> 
     let cautions = cautions(&mut body, width);
     let next = next_calls(&mut body, width);
     let rest = paging(tool, arguments, &mut body);
-    paragraphs([headline, page.answer(body), cautions, next, rest])
+    let drawn = match page.view {
+        View::Trends => trends::trends(&mut body, width),
+        View::Deployments => trends::deployments(&mut body, width),
+        _ => Lines::new(),
+    };
+    paragraphs([headline, drawn, page.answer(body), cautions, next, rest])
 }
 
 /// What a write would send.

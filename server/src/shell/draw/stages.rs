@@ -20,9 +20,11 @@ enum Look {
 impl Look {
     fn of(state: &str) -> Self {
         match state.to_lowercase().replace('_', "").as_str() {
-            "passed" | "success" | "open" | "approved" | "added" => Self::Good,
-            "failed" | "failing" | "failure" | "error" | "lostcontact" | "missing" => Self::Bad,
-            "building" | "running" | "preparing" => Self::Busy,
+            "passed" | "passing" | "success" | "open" | "approved" | "added" => Self::Good,
+            "failed" | "failing" | "broken" | "failure" | "error" | "lostcontact" | "missing" => {
+                Self::Bad
+            }
+            "building" | "flaky" | "running" | "preparing" => Self::Busy,
             "waiting" | "queued" | "pending" | "scheduled" | "warning" | "deployed" => {
                 Self::Waiting
             }
@@ -63,6 +65,12 @@ pub(super) fn coloured(key: &str, text: &str) -> String {
         true => Look::of(text).style().apply_to(text).to_string(),
         false => text.to_owned(),
     }
+}
+
+/// A state's sign, in its colour.
+pub(super) fn sign(state: &str) -> String {
+    let look = Look::of(state);
+    look.style().apply_to(look.sign()).to_string()
 }
 
 pub(super) fn state_of(item: &Value) -> String {
