@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use crate::runtime::Session;
-use crate::{Connection, Error, Scope, Service, Siphon, Token};
+use crate::sharing::Decoder;
+use crate::{Connection, Error, Reply, Scope, Sending, Service, Shared, Siphon, Token};
 
 macro_rules! constructors {
     ($module:ident, $service:expr, $variables:literal) => {
@@ -56,6 +57,47 @@ macro_rules! constructors {
             {
                 let mut inner = self.inner.clone();
                 inner.siphon = Some(siphon.clone());
+                Self { inner }
+            }
+
+            /// Makes the read that `send` starts, and decodes it once for all calls that share the request.
+            ///
+            /// `decode` is an `async fn`. It gets the reply before the body is read, and runs again on a retry.
+            pub async fn shared<T, V, F>(
+                &self,
+                send: impl FnOnce(&Self) -> Sending<'_, T>,
+                decode: fn(Reply<T>) -> F,
+            ) -> Result<Shared<V>, Error>
+            where
+                T: 'static,
+                V: Send + Sync + 'static,
+                F: Future<Output = Result<V, Error>> + Send + 'static,
+            {
+                let client = self.decoding(Decoder::new(decode, false));
+                send(&client).await?.into_shared()
+            }
+
+            /// As [`Self::shared`], and keeps the value for this token, for up to 5 minutes.
+            ///
+            /// Every read still goes to the server, with `If-None-Match`, and only a 304 gives the kept
+            /// value. So use it where the ETag covers all that `decode` reads.
+            pub async fn cached<T, V, F>(
+                &self,
+                send: impl FnOnce(&Self) -> Sending<'_, T>,
+                decode: fn(Reply<T>) -> F,
+            ) -> Result<Shared<V>, Error>
+            where
+                T: 'static,
+                V: Send + Sync + 'static,
+                F: Future<Output = Result<V, Error>> + Send + 'static,
+            {
+                let client = self.decoding(Decoder::new(decode, true));
+                send(&client).await?.into_shared()
+            }
+
+            fn decoding(&self, decoder: Decoder) -> Self {
+                let mut inner = self.inner.clone();
+                inner.decoder = Some(decoder);
                 Self { inner }
             }
         }

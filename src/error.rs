@@ -3,6 +3,8 @@ use std::time::Duration;
 
 use crate::Operation;
 
+const BUSY_FOR: Duration = Duration::from_secs(2);
+
 /// Why a call failed, for code to act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ErrorKind {
@@ -42,6 +44,10 @@ pub enum ErrorKind {
     BadReply,
     /// The reply is larger than the connection allows.
     TooLarge,
+    /// The reply needs more memory than the whole [`MemoryBudget`](crate::MemoryBudget).
+    OverBudget,
+    /// This process has no memory or request slot to spare. See [`Error::retry_after`].
+    Busy,
     /// The [`Scope`](crate::Scope) does not allow the operation. Nothing was sent.
     OutOfScope,
     /// The write was withheld by a dry run.
@@ -100,7 +106,7 @@ impl Error {
         self.0.operation
     }
 
-    /// How long the server asked to be left alone.
+    /// How long the server asked to be left alone, or to wait when this process is busy.
     pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after
     }
@@ -125,6 +131,11 @@ impl Error {
 
     pub(crate) fn bad_setting(text: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidRequest, text)
+    }
+
+    pub(crate) fn busy(cause: impl fmt::Display) -> Self {
+        let text = format!("Busy: {cause}. Try again in {} s.", BUSY_FOR.as_secs());
+        Self::new(ErrorKind::Busy, text).with_retry_after(Some(BUSY_FOR))
     }
 
     pub(crate) fn invalid_request(

@@ -25,6 +25,7 @@ mod error;
 mod etag;
 mod generated;
 pub mod lenient;
+mod memory;
 mod narrow;
 mod operation;
 mod paging;
@@ -33,6 +34,7 @@ mod refusal;
 mod reply;
 mod runtime;
 mod scope;
+mod sharing;
 mod token;
 mod update;
 
@@ -43,12 +45,14 @@ pub use etag::clean_etag;
 #[doc(no_inline)]
 pub use futures_util::{StreamExt, TryStreamExt};
 pub use generated::Sending;
+pub use memory::{MemoryBudget, Reservation, decoded_size};
 pub use narrow::Narrow;
 pub use operation::{Effect, Operation, Paging, Service};
 pub use paging::{Items, after_cursor};
 pub use reply::{ByteStream, Reply, Siphon};
 pub use runtime::Upload;
 pub use scope::{PlannedRequest, Scope};
+pub use sharing::Shared;
 pub use token::Token;
 pub use update::update;
 

@@ -3,8 +3,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 use serde_json::Value;
+use tokio::time::Instant;
 
-use crate::{Error, ErrorKind, Operation};
+use crate::{Error, ErrorKind, Operation, Reservation};
 
 /// The limits of one unit of work: which operations it may use, and that it writes at most once.
 ///
@@ -17,6 +18,8 @@ pub struct Scope {
     write_sent: AtomicBool,
     withheld: OnceLock<PlannedRequest>,
     unlisted: OnceLock<&'static Operation>,
+    began: Instant,
+    decoded_memory: OnceLock<Reservation>,
 }
 
 /// The write that a dry run did not send. Its body may hold secrets.
@@ -42,6 +45,8 @@ impl Scope {
             write_sent: AtomicBool::new(false),
             withheld: OnceLock::new(),
             unlisted: OnceLock::new(),
+            began: Instant::now(),
+            decoded_memory: OnceLock::new(),
         }
     }
 
@@ -63,6 +68,14 @@ impl Scope {
     /// Whether a write may have reached a server, whatever the answer was.
     pub fn write_sent(&self) -> bool {
         self.write_sent.load(Ordering::SeqCst)
+    }
+
+    pub(crate) fn began(&self) -> Instant {
+        self.began
+    }
+
+    pub(crate) fn decoded_memory(&self, empty: impl FnOnce() -> Reservation) -> Reservation {
+        self.decoded_memory.get_or_init(empty).clone()
     }
 
     pub(crate) fn admit(

@@ -49,8 +49,35 @@ paths:
             application/vnd.go.cd.v1+json:
               schema: {$ref: '#/components/schemas/DashboardViews'}
         default: {$ref: '#/components/responses/Error'}
+  /go/api/internal/pipeline_selection/pipelines_data:
+    get:
+      operationId: list_pipeline_names
+      tags: [dashboard]
+      summary: List the names of the pipelines that the caller can see, whatever their views hide
+      x-effect: read
+      x-least-role: user
+      x-undocumented: true
+      responses:
+        '200':
+          description: The names.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/vnd.go.cd.v1+json:
+              schema: {$ref: '#/components/schemas/PipelineNames'}
+        default: {$ref: '#/components/responses/Error'}
 components:
   schemas:
+    PipelineNames:
+      type: object
+      required: [pipelines]
+      properties:
+        pipelines:
+          type: object
+          description: By group. A group without pipelines is left out.
+          additionalProperties:
+            type: array
+            items: {type: string}
     Dashboard:
       type: object
       required: [_embedded]

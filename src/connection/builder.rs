@@ -5,8 +5,9 @@ use http::{HeaderMap, HeaderName, HeaderValue, header};
 use rustls::pki_types::CertificateDer;
 use url::Url;
 
-use super::{Connection, RequestObserver, Shared, base_url, tls};
-use crate::{Error, Service};
+use super::{Connection, Pool, RequestObserver, Slots, base_url, tls};
+use crate::runtime::SharedReads;
+use crate::{Error, MemoryBudget, Service};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const DEFAULT_MAX_REPLY_BYTES: usize = 64 << 20;
@@ -28,6 +29,9 @@ struct Settings {
     proxy: Option<reqwest::Proxy>,
     max_reply_bytes: usize,
     retries: u32,
+    memory: MemoryBudget,
+    max_requests_in_flight: Option<usize>,
+    shares_reads: bool,
     observer: Option<Arc<dyn RequestObserver>>,
 }
 
@@ -42,6 +46,9 @@ impl ConnectionBuilder {
             proxy: None,
             max_reply_bytes: DEFAULT_MAX_REPLY_BYTES,
             retries: DEFAULT_RETRIES,
+            memory: MemoryBudget::new(usize::MAX),
+            max_requests_in_flight: None,
+            shares_reads: false,
             observer: None,
         }))
     }
@@ -92,7 +99,9 @@ impl ConnectionBuilder {
         })
     }
 
-    /// The largest reply to hold in memory, after decompression: 64 MiB unless set. Streams have no limit.
+    /// The largest reply to hold in memory, after decompression: 64 MiB unless set.
+    ///
+    /// Streams have no limit, and what a [`Siphon`](crate::Siphon) takes out does not count.
     pub fn max_reply_bytes(self, bytes: usize) -> Self {
         self.set(|settings| settings.max_reply_bytes = bytes)
     }
@@ -100,6 +109,26 @@ impl ConnectionBuilder {
     /// How often a read is tried again after a passing failure: twice unless set. A write never is.
     pub fn retries(self, retries: u32) -> Self {
         self.set(|settings| settings.retries = retries)
+    }
+
+    /// Counts this connection's large replies and cached values against `budget`. Unset, there is no bound.
+    pub fn memory_budget(self, budget: MemoryBudget) -> Self {
+        self.set(|settings| settings.memory = budget)
+    }
+
+    /// Caps the requests in flight for all clients of this connection. Unset or zero, there is no cap.
+    ///
+    /// One more waits up to 10 s, and then fails as [`Busy`](crate::ErrorKind::Busy). Downloads get
+    /// three quarters of the cap, and count until they are read or dropped.
+    pub fn max_requests_in_flight(self, requests: usize) -> Self {
+        self.set(|settings| settings.max_requests_in_flight = Some(requests).filter(|it| *it > 0))
+    }
+
+    /// Lets equal reads with one token share a request, and a client's `cached` keep values. Off unless set.
+    ///
+    /// A read never joins a request that has left. It waits for that one, for up to 1 s, and shares the next.
+    pub fn share_reads(self, shares_reads: bool) -> Self {
+        self.set(|settings| settings.shares_reads = shares_reads)
     }
 
     /// Tells `observer` of every request.
@@ -131,7 +160,7 @@ impl ConnectionBuilder {
         let http = http.build().map_err(|error| {
             Error::bad_setting(format!("The HTTP client cannot be set up: {error}."))
         })?;
-        Ok(Connection(Arc::new(Shared {
+        Ok(Connection(Arc::new(Pool {
             service: settings.service,
             base_url: settings.base_url.as_str().trim_end_matches('/').to_owned(),
             http,
@@ -139,6 +168,9 @@ impl ConnectionBuilder {
             timeout: settings.timeout,
             max_reply_bytes: settings.max_reply_bytes,
             retries: settings.retries,
+            memory: settings.memory,
+            slots: Slots::new(settings.max_requests_in_flight),
+            shared_reads: settings.shares_reads.then(SharedReads::default),
             observer: settings.observer,
         })))
     }

@@ -2,6 +2,7 @@
 
 mod base_url;
 mod builder;
+mod slots;
 mod tls;
 
 use std::fmt;
@@ -11,17 +12,20 @@ use std::time::Duration;
 use http::HeaderMap;
 
 pub use builder::ConnectionBuilder;
+pub(crate) use slots::Slot;
+use slots::Slots;
 pub use tls::tls_config;
 
-use crate::{ErrorKind, Operation, Service};
+use crate::runtime::SharedReads;
+use crate::{ErrorKind, MemoryBudget, Operation, Service};
 
 /// A pool of connections to one server. It holds no token, so many users' clients can share it.
 ///
 /// Clones are cheap and share the pool.
 #[derive(Clone)]
-pub struct Connection(pub(crate) Arc<Shared>);
+pub struct Connection(pub(crate) Arc<Pool>);
 
-pub(crate) struct Shared {
+pub(crate) struct Pool {
     pub service: Service,
     pub base_url: String,
     pub http: reqwest::Client,
@@ -29,6 +33,9 @@ pub(crate) struct Shared {
     pub timeout: Option<Duration>,
     pub max_reply_bytes: usize,
     pub retries: u32,
+    pub memory: MemoryBudget,
+    pub slots: Slots,
+    pub shared_reads: Option<SharedReads>,
     pub observer: Option<Arc<dyn RequestObserver>>,
 }
 

@@ -18,8 +18,9 @@ pub(crate) use siphon::Drain;
 pub use siphon::Siphon;
 pub use stream::ByteStream;
 
-use crate::runtime::{Call, Expect};
-use crate::{Error, ErrorKind, Narrow, clean_etag};
+use crate::memory::UNCOUNTED_BYTES;
+use crate::runtime::{Call, Download, Expect, Finished, is_labelled_html};
+use crate::{Error, ErrorKind, Narrow, Reservation, Shared, clean_etag, decoded_size};
 
 /// A reply with a 2xx status. Its body is decoded only when asked for.
 ///
@@ -39,8 +40,14 @@ pub(crate) struct Received {
 }
 
 pub(crate) enum Content {
-    Whole(Bytes),
-    Pending(Box<reqwest::Response>),
+    Finished(Finished),
+    Pending(Box<Download>),
+}
+
+impl Default for Content {
+    fn default() -> Self {
+        Self::Finished(Finished::Whole(Bytes::new()))
+    }
 }
 
 impl<T> Reply<T> {
@@ -82,16 +89,14 @@ impl<T> Reply<T> {
         T: DeserializeOwned,
     {
         if self.received.call.expect == Expect::Nothing {
-            self.received.content = Content::Whole(Bytes::new());
+            self.received.content = Content::default();
         }
         self.narrow().await
     }
 
     /// Decodes only the fields that `N` has, which is faster and survives faults in the others.
-    pub async fn narrow<N: DeserializeOwned>(mut self) -> Result<N, Error> {
-        let body = self.received.whole().await?;
-        decode(self.received.json_in(&body))
-            .map_err(|problem| self.received.undecodable(&body, &problem))
+    pub async fn narrow<N: DeserializeOwned>(self) -> Result<N, Error> {
+        self.received.decode(None, <[u8]>::len).await
     }
 
     /// As [`Self::narrow`], for a type that the build has checked against this reply's schema.
@@ -99,24 +104,60 @@ impl<T> Reply<T> {
         self.narrow().await
     }
 
+    /// As [`Self::read`], with a list taken out by `siphon` while it arrives.
+    ///
+    /// This is for the `decode` of a client's `shared` or `cached`. Elsewhere the body has arrived
+    /// already, and the siphon takes nothing.
+    pub async fn read_through<N, I, C>(self, siphon: &Siphon<I, C>) -> Result<N, Error>
+    where
+        N: Narrow<T> + DeserializeOwned,
+        I: DeserializeOwned,
+        C: Extend<I> + Send,
+    {
+        self.received.decode(Some(siphon), <[u8]>::len).await
+    }
+
     /// The body as it was sent, untyped. Where a body is not due and there is none, it is `null`.
     pub async fn json(self) -> Result<Value, Error> {
-        self.narrow().await
+        self.received.decode(None, decoded_size).await
     }
 
     /// The whole body, within the connection's limits of size and time.
     pub async fn bytes(mut self) -> Result<Bytes, Error> {
-        self.received.whole().await
+        self.received.whole(None).await
     }
 
     /// The whole body as text, with U+FFFD for what is not UTF-8.
-    pub async fn text(self) -> Result<String, Error> {
-        Ok(String::from_utf8_lossy(&self.bytes().await?).into_owned())
+    pub async fn text(mut self) -> Result<String, Error> {
+        let body = self.received.whole(None).await?;
+        let _memory = self.received.call.reserve_decoded(body.len()).await?;
+        Ok(String::from_utf8_lossy(&body).into_owned())
+    }
+
+    /// Where to count what is kept of a stream. In the `decode` of `shared` or `cached`, it stays with the value.
+    pub fn reservation(&self) -> Reservation {
+        match &self.received.content {
+            Content::Pending(download) => download.memory.clone(),
+            Content::Finished(_) => self.received.call.reservation(),
+        }
+    }
+
+    /// The error for a body that is not what the operation returns, as in "it is not a feed".
+    pub fn unreadable(&self, problem: &str) -> Error {
+        self.received.unreadable(problem)
     }
 
     /// The body piece by piece. A download may have any size and take any time, as long as it flows.
     pub fn into_stream(self) -> ByteStream {
         ByteStream::new(self.received)
+    }
+
+    pub(crate) fn into_shared<V: Send + Sync + 'static>(self) -> Result<Shared<V>, Error> {
+        let shared = match self.received.content {
+            Content::Finished(Finished::Decoded(decoded)) => decoded.downcast(),
+            _ => None,
+        };
+        shared.ok_or_else(|| Error::bad_setting("`send` must use the client that it is given."))
     }
 }
 
@@ -137,9 +178,8 @@ impl Received {
         headers: HeaderMap,
         content: Content,
     ) -> Self {
-        let etag = headers.get(ETAG).and_then(|etag| etag.to_str().ok());
         Self {
-            etag: etag.map(|etag| clean_etag(etag).into_owned()),
+            etag: etag_in(&headers),
             call,
             status,
             headers,
@@ -147,15 +187,36 @@ impl Received {
         }
     }
 
-    async fn whole(&mut self) -> Result<Bytes, Error> {
+    async fn whole(&mut self, siphon: Option<&dyn Drain>) -> Result<Bytes, Error> {
         self.check_download_is_ready()?;
-        match &mut self.content {
-            Content::Whole(body) => Ok(std::mem::take(body)),
-            Content::Pending(response) => {
-                let limit = self.call.session.connection.0.max_reply_bytes;
-                self.call.read(response, limit).await
-            }
+        let mut download = match std::mem::take(&mut self.content) {
+            Content::Finished(Finished::Whole(body)) => return Ok(body),
+            Content::Finished(Finished::Decoded(_)) => return Ok(Bytes::new()),
+            Content::Pending(download) => download,
+        };
+        let limit = self.call.session.connection.0.max_reply_bytes;
+        let body = Box::pin(self.call.read(&mut download, limit, siphon)).await?;
+        if self.call.expect != Expect::Stream {
+            let is_html = is_labelled_html(&self.headers);
+            self.call.check_body(self.status.as_u16(), &body, is_html)?;
         }
+        Ok(body)
+    }
+
+    async fn decode<N: DeserializeOwned>(
+        mut self,
+        siphon: Option<&dyn Drain>,
+        size: fn(&[u8]) -> usize,
+    ) -> Result<N, Error> {
+        let body = self.whole(siphon).await?;
+        let _memory = match body.len() > UNCOUNTED_BYTES {
+            true => self.call.reserve_decoded(size(&body)).await?,
+            false => None,
+        };
+        decode(self.json_in(&body)).map_err(|problem| match body.is_empty() {
+            true => self.unreadable("it is empty"),
+            false => self.unreadable(&problem),
+        })
     }
 
     fn json_in<'a>(&self, body: &'a [u8]) -> &'a [u8] {
@@ -191,18 +252,17 @@ impl Received {
         Ok(())
     }
 
-    fn undecodable(&self, body: &[u8], problem: &str) -> Error {
+    fn unreadable(&self, problem: &str) -> Error {
         if self.is_still_preparing() {
             return self.still_preparing();
         }
-        let problem = if body.is_empty() {
-            "it is empty"
-        } else {
-            problem
-        };
         let problem = format!(
             "the reply is not what that operation returns: {problem}. Check the base URL and the server's version."
         );
         self.call.bad_reply(self.status.as_u16(), &problem)
     }
+}
+
+pub(crate) fn etag_in(headers: &HeaderMap) -> Option<String> {
+    Some(clean_etag(headers.get(ETAG)?.to_str().ok()?).into_owned())
 }

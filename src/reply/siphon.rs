@@ -1,7 +1,6 @@
 //! Decoding a long list while its reply arrives, so that the reply is never in memory whole.
 
 use std::fmt;
-use std::marker::PhantomData;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::de::DeserializeOwned;
@@ -13,17 +12,19 @@ const LEAST_UNREAD: usize = 32 << 10;
 ///
 /// The reply stays valid, and holds the items that were not taken: the last few, and all from one that
 /// does not decode. So the whole list is [`Siphon::taken`] and then the reply's own.
-/// Give it to a client's `siphoned`, for one request at a time.
+/// Give it to a client's `siphoned` or a reply's `read_through`, for one request at a time.
 pub struct Siphon<T, C = Vec<T>> {
     key: String,
     depth: usize,
     empty: Box<dyn Fn() -> C + Send + Sync>,
     state: Mutex<State<C>>,
-    item_type: PhantomData<fn() -> T>,
+    size_of_item: Option<fn(&T) -> usize>,
 }
 
 struct State<C> {
     items: C,
+    /// The memory that they take.
+    bytes: usize,
     search: Search,
     /// The length that the body must reach before the next look, which keeps the work linear.
     next_look: usize,
@@ -44,7 +45,8 @@ struct Search {
 pub(crate) trait Drain: fmt::Debug + Send + Sync {
     /// Forgets an earlier attempt's reply.
     fn restart(&self);
-    fn drain(&self, body: &mut Vec<u8>);
+    /// Gives the memory that all the items taken so far need.
+    fn drain(&self, body: &mut Vec<u8>) -> usize;
 }
 
 impl<T: 'static> Siphon<T> {
@@ -62,8 +64,15 @@ impl<T, C> Siphon<T, C> {
             depth,
             state: Mutex::new(State::new(empty())),
             empty: Box::new(empty),
-            item_type: PhantomData,
+            size_of_item: None,
         }
+    }
+
+    /// Says how much memory each item keeps, for the connection's budget. Unset, it is the length of its JSON.
+    #[must_use]
+    pub fn sized_by(mut self, size_of_item: fn(&T) -> usize) -> Self {
+        self.size_of_item = Some(size_of_item);
+        self
     }
 
     /// The items that were taken out of the last reply.
@@ -104,6 +113,7 @@ impl<C> State<C> {
     fn new(items: C) -> Self {
         Self {
             items,
+            bytes: 0,
             search: Search::default(),
             next_look: LEAST_UNREAD,
         }
@@ -115,10 +125,10 @@ impl<T: DeserializeOwned, C: Extend<T> + Send> Drain for Siphon<T, C> {
         *self.lock() = State::new((self.empty)());
     }
 
-    fn drain(&self, body: &mut Vec<u8>) {
+    fn drain(&self, body: &mut Vec<u8>) -> usize {
         let state = &mut *self.lock();
         if body.len() < state.next_look {
-            return;
+            return state.bytes;
         }
         self.find_list(&mut state.search, body);
         let start = state.search.offset;
@@ -129,11 +139,14 @@ impl<T: DeserializeOwned, C: Extend<T> + Send> Drain for Siphon<T, C> {
         let text = text.unwrap_or_default();
         let mut rest = text;
         while let Some((item, after)) = item_and_comma(rest) {
+            let length = rest.len() - after.len();
+            state.bytes += self.size_of_item.map_or(length, |size_of| size_of(&item));
             state.items.extend([item]);
             rest = after;
         }
         body.drain(start..start + text.len() - rest.len());
         state.next_look = body.len() + LEAST_UNREAD.max(body.len() - start);
+        state.bytes
     }
 }
 

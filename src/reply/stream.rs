@@ -99,10 +99,10 @@ impl Received {
     async fn next_chunk(&mut self) -> Result<Option<Bytes>, Error> {
         self.check_download_is_ready()?;
         match &mut self.content {
-            Content::Whole(body) => Ok(Some(std::mem::take(body)).filter(|body| !body.is_empty())),
-            Content::Pending(response) => {
+            Content::Finished(_) => Ok(Some(self.whole(None).await?).filter(|it| !it.is_empty())),
+            Content::Pending(download) => {
                 self.call.restart_clock();
-                self.call.within(response.chunk()).await
+                self.call.within(download.response.chunk()).await
             }
         }
     }

@@ -4,7 +4,6 @@ use std::any::TypeId;
 use std::error::Error as StdError;
 use std::time::Duration;
 
-use bytes::Bytes;
 use tokio::time::Instant;
 
 use super::Session;
@@ -29,6 +28,7 @@ impl Expect {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Call {
     pub session: Session,
     pub operation: &'static Operation,
@@ -38,14 +38,12 @@ pub(crate) struct Call {
 
 impl Call {
     pub(crate) fn new(session: &Session, operation: &'static Operation, expect: Expect) -> Self {
-        let mut call = Self {
+        Self {
             session: session.clone(),
             operation,
             expect,
             deadline: None,
-        };
-        call.restart_clock();
-        call
+        }
     }
 
     pub(crate) fn restart_clock(&mut self) {
@@ -72,42 +70,6 @@ impl Call {
         result.map_err(|error| self.transport_failed(&error))
     }
 
-    /// Reads a whole body into one buffer.
-    pub(crate) async fn read(
-        &self,
-        response: &mut reqwest::Response,
-        limit: usize,
-    ) -> Result<Bytes, Error> {
-        let announced =
-            usize::try_from(response.content_length().unwrap_or(0)).unwrap_or(usize::MAX);
-        if announced > limit {
-            return Err(self.too_large(limit));
-        }
-        let siphon = self.session.siphon.as_deref();
-        siphon.inspect(|siphon| siphon.restart());
-        let whole = self.within(async {
-            let (mut body, mut received) = (Vec::new(), 0);
-            while let Some(chunk) = response.chunk().await? {
-                if chunk.len() > limit - received {
-                    return Ok(None);
-                }
-                if received == 0 && siphon.is_none() {
-                    if chunk.len() == announced {
-                        return Ok(Some(chunk));
-                    }
-                    body.reserve(announced.min(LARGEST_RESERVATION));
-                }
-                received += chunk.len();
-                for piece in chunk.chunks(PIECE) {
-                    body.extend_from_slice(piece);
-                    siphon.inspect(|siphon| siphon.drain(&mut body));
-                }
-            }
-            Ok(Some(body.into()))
-        });
-        whole.await?.ok_or_else(|| self.too_large(limit))
-    }
-
     pub(crate) fn error(&self, kind: ErrorKind, text: &str) -> Error {
         Error::new(
             kind,
@@ -128,7 +90,7 @@ impl Call {
         self.error(ErrorKind::BadReply, &text).with_status(status)
     }
 
-    fn too_large(&self, limit: usize) -> Error {
+    pub(super) fn too_large(&self, limit: usize) -> Error {
         let Operation { service, id, .. } = self.operation;
         let fix = if self.operation.is_write() {
             CHECK_FIRST
@@ -160,14 +122,7 @@ impl Call {
             let cause = format!("The connection to {service} broke during {id} ({root}).");
             return self.interrupted(ErrorKind::Unreachable, &cause, " Try again.");
         }
-        if let Some(scope) = self
-            .session
-            .scope
-            .as_ref()
-            .filter(|_| self.operation.is_write())
-        {
-            scope.write_never_left();
-        }
+        self.note_unsent();
         let fix = match causes(error).find_map(|cause| cause.downcast_ref()) {
             Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {
                 "To trust its certificate, put it or its authority's in the file that SSL_CERT_FILE names."
@@ -188,6 +143,14 @@ impl Call {
         self.error(ErrorKind::Unreachable, &text)
     }
 
+    pub(super) fn note_unsent(&self) {
+        if let Some(scope) = &self.session.scope
+            && self.operation.is_write()
+        {
+            scope.write_never_left();
+        }
+    }
+
     fn interrupted(&self, kind: ErrorKind, cause: &str, fix: &str) -> Error {
         if self.operation.is_write() {
             let text = format!("{cause} The outcome is unknown.{CHECK_FIRST}");
@@ -198,11 +161,7 @@ impl Call {
 }
 
 const CHECK_FIRST: &str = " The change may have been applied: check before sending it again.";
-/// What a siphon is given at a time, however much has arrived.
-const PIECE: usize = 64 << 10;
 const LONGEST_TEXT: usize = 1_500;
-/// A length that is only announced earns no more memory than this.
-const LARGEST_RESERVATION: usize = 16 << 20;
 
 /// An error and all that led to it. `io::Error` leaves what it wraps out of `source`.
 fn causes<'a>(

@@ -1,5 +1,6 @@
 //! Replies that have a success status and are none.
 
+use http::HeaderMap;
 use http::header::CONTENT_TYPE;
 
 use super::Call;
@@ -26,7 +27,7 @@ impl Call {
         Ok(())
     }
 
-    pub(super) fn check_body(
+    pub(crate) fn check_body(
         &self,
         status: u16,
         body: &[u8],
@@ -65,8 +66,8 @@ fn is_placeholder_stage(json: &[u8]) -> bool {
     matches!(serde_json::from_slice(json), Ok(Stage { counter: 0 }))
 }
 
-pub(super) fn is_labelled_html(response: &reqwest::Response) -> bool {
-    let label = response.headers().get(CONTENT_TYPE);
+pub(crate) fn is_labelled_html(headers: &HeaderMap) -> bool {
+    let label = headers.get(CONTENT_TYPE);
     let start = label.and_then(|label| label.as_bytes().get(.."text/html".len()));
     start.is_some_and(|start| start.eq_ignore_ascii_case(b"text/html"))
 }

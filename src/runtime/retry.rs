@@ -18,7 +18,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// How long to wait before trying again, or `None` to give up.
 pub(super) fn wait(call: &Call, error: &Error, retries_done: u32) -> Option<Duration> {
     use ErrorKind::{RateLimited, Unavailable, Unreachable};
-    if !matches!(error.kind(), Unreachable | Unavailable | RateLimited) {
+    // How long an answer that is being prepared is worth waiting for is the caller's to say.
+    let is_preparing = error.status() == Some(202);
+    if is_preparing || !matches!(error.kind(), Unreachable | Unavailable | RateLimited) {
         return None;
     }
     let wait = error.retry_after().unwrap_or_else(|| backoff(retries_done));

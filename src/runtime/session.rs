@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use super::{Call, Expect, Request};
 use crate::reply::Drain;
+use crate::sharing::Decoder;
 use crate::{Connection, Error, Reply, Scope, Service, Token};
 
 /// One caller's use of a shared connection.
@@ -11,6 +12,7 @@ pub(crate) struct Session {
     pub token: Option<Token>,
     pub scope: Option<Arc<Scope>>,
     pub siphon: Option<Arc<dyn Drain>>,
+    pub decoder: Option<Decoder>,
 }
 
 impl Session {
@@ -20,6 +22,7 @@ impl Session {
             token,
             scope: None,
             siphon: None,
+            decoder: None,
         }
     }
 

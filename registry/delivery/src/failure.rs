@@ -108,7 +108,7 @@ impl From<forgeline_sdk::Error> for Failure {
             InvalidRequest => FailureKind::Usage,
             NotFound => FailureKind::NotFound,
             Unauthorized | Forbidden | Conflict | Stale | Invalid | Refused | Redirect
-            | TooLarge => FailureKind::Refused,
+            | TooLarge | OverBudget => FailureKind::Refused,
             OutOfScope | DryRun => FailureKind::Internal,
             _ => FailureKind::Unavailable,
         };
@@ -124,6 +124,7 @@ impl From<forgeline_sdk::Error> for Failure {
             (TooLarge, _) if error.status().is_none() => {
                 failure.and("The setting is MAX_UPSTREAM_REPLY_BYTES.")
             }
+            (OverBudget, _) => failure.and("The setting is MEMORY_BUDGET_BYTES."),
             (Timeout, Some(operation)) if error.status().is_none() => {
                 let service = operation.service.to_string().to_uppercase();
                 failure.and(format!("The setting is {service}_REQUEST_TIMEOUT."))

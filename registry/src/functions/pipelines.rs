@@ -64,16 +64,8 @@ pub(crate) async fn list(cx: &Context<'_>, given: ListPipelines) -> Result<Pipel
     let has_part =
         move |name: &str| (part.as_ref()).is_none_or(|part| name.to_lowercase().contains(part));
     let mut window = Window::of(cx);
-    let keep = {
-        let (has_part, mut window) = (has_part.clone(), window.clone());
-        // A pipeline's group is known only when the whole dashboard is in.
-        let by_group = given.group.is_some();
-        move |pipeline: &model::Pipeline| {
-            has_part(&pipeline.name) && (by_group || window.admits(pipeline))
-        }
-    };
     let reader = cx.reader();
-    let (dashboard, mut hidden) = reader.with_hidden(reader.dashboard_keeping(keep)).await?;
+    let (dashboard, mut hidden) = reader.with_hidden(reader.dashboard()).await?;
     if let Some(group) = &given.group {
         check_group(group, &dashboard, &hidden)?;
     }
@@ -106,7 +98,6 @@ pub(crate) async fn list(cx: &Context<'_>, given: ListPipelines) -> Result<Pipel
 
 /// The registry cuts the page. Of thousands of rows, this admits only the last one given and a few
 /// more than can fit after it.
-#[derive(Clone)]
 struct Window {
     /// The last one given, until it has come.
     awaited: Option<Value>,

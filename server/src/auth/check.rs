@@ -49,6 +49,7 @@ impl Outage {
         let summary = match (error.kind(), error.status()) {
             (ErrorKind::Unreachable, _) => format!("{service} cannot be reached."),
             (ErrorKind::Timeout, _) => format!("{service} did not answer in time."),
+            (ErrorKind::Busy, _) => error.to_string(),
             (ErrorKind::Redirect, _) => {
                 format!("{service} answered with a redirect; check {setting}.")
             }

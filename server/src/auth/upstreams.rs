@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use forgeline_registry::{Caller, FailureKind, Link};
-use forgeline_sdk::{Connection, RequestObserver, Service, Token, forgejo, gocd};
+use forgeline_sdk::{Connection, MemoryBudget, RequestObserver, Service, Token, forgejo, gocd};
 use futures_util::future::{BoxFuture, join};
 use http::HeaderMap;
 
@@ -21,6 +21,7 @@ pub struct Upstreams {
     gocd: Option<Upstream>,
     forgejo: Option<Upstream>,
     gocd_security_off: bool,
+    memory: MemoryBudget,
 }
 
 /// A verdict for each service that is set and was given a token.
@@ -34,12 +35,16 @@ impl Upstreams {
         settings: &Settings,
         observer: Option<Arc<dyn RequestObserver>>,
     ) -> Result<Self, SettingsError> {
+        let memory = MemoryBudget::new(settings.memory_budget_bytes.0);
         let connect =
             |service: Service, url: &Option<BaseUrl>, timeout: Duration, headers: &Headers| {
                 let Some(url) = url else { return Ok(None) };
                 let mut builder = Connection::builder(service, url.expose())
                     .timeout(unless_zero(timeout))
                     .retries(settings.upstream_retries)
+                    .share_reads(true)
+                    .memory_budget(memory.clone())
+                    .max_requests_in_flight(settings.max_upstream_requests_in_flight as usize)
                     .max_reply_bytes(settings.max_upstream_reply_bytes.0);
                 for (name, value) in &headers.0 {
                     builder = builder.header(name, String::from_utf8_lossy(value.as_bytes()));
@@ -77,7 +82,13 @@ impl Upstreams {
             gocd,
             forgejo,
             gocd_security_off,
+            memory,
         })
+    }
+
+    /// The one budget of this process.
+    pub fn memory(&self) -> &MemoryBudget {
+        &self.memory
     }
 
     pub fn get(&self, service: Service) -> Option<&Upstream> {

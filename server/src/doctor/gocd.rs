@@ -151,6 +151,7 @@ pub const SAMPLES: &[Sample<Client>] = samples! { |seen|
     get_dashboard();
     get_pipeline_structure();
     list_pipelines_by_group();
+    list_pipeline_names();
     get_pipeline_history(pipeline_name = pipeline(seen)?);
     get_pipeline_status(pipeline_name = pipeline(seen)?);
     get_pipeline_config(pipeline_name = pipeline(seen)?);

@@ -145,8 +145,15 @@ settings! {
     "Limits" {
         /// The largest request body. A larger one gets 413.
         max_request_bytes: ByteSize = "4MiB", Warns;
-        /// The largest reply read from GoCD or Forgejo, after decompression. Streamed logs have no limit.
+        /// The largest reply from GoCD or Forgejo that is held whole, after decompression. It does not limit what is
+        /// streamed: logs, diffs, test reports, and the lists of all pipelines and materials.
         max_upstream_reply_bytes: ByteSize = "64MiB", Warns;
+        /// The memory for all large requests and replies and the cache together. A call that finds none waits up to
+        /// 5 seconds, and is then told that the server is busy. Give the process twice this.
+        memory_budget_bytes: ByteSize = "128MiB", Warns;
+        /// Requests in flight to GoCD, and as many to Forgejo, for all callers together. One more waits up to
+        /// 10 seconds, and is then told that the server is busy. `0` is no limit.
+        max_upstream_requests_in_flight: u32 = "64", Warns;
         /// Requests in progress at once. One more gets 503 with `Retry-After`. `0` is no limit.
         max_calls_in_flight: u32 = "2048", Warns;
         /// The same for one user, who gets 429.

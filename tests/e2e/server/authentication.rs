@@ -210,6 +210,7 @@ async fn a_thousand_callers_at_once_each_get_their_own_identity_and_answer() {
     let server = Launch::gocd(&gocd.url)
         .env("GOCD_REQUEST_TIMEOUT", "0")
         .env("CLIENT_HEADER_TIMEOUT", "0")
+        .env("MAX_UPSTREAM_REQUESTS_IN_FLIGHT", "0")
         .serve()
         .await;
     let calls = join_all((0..1000).map(async |number| {

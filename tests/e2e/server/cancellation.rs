@@ -38,7 +38,9 @@ async fn it_stops_nothing_when_two_calls_have_the_id() {
     let gocd = Stub::start();
     let launch = Launch::gocd(&gocd.url).env("GOCD_REQUEST_TIMEOUT", "0");
     let server = launch.serve().await;
-    let calls = [(); 2].map(|()| held_call(&server, "token-ann"));
+    let first = held_call(&server, "token-ann");
+    gocd.holds(1).await;
+    let calls = [first, held_call(&server, "token-ann")];
     gocd.holds(2).await;
 
     cancel(&server, "token-ann", json!(1)).await;

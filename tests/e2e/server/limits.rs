@@ -161,7 +161,9 @@ async fn calls_in_flight_are_capped_for_each_user_and_overall() {
         .env("MAX_CALLS_IN_FLIGHT", "3")
         .env("MAX_CALLS_IN_FLIGHT_PER_USER", "2");
     let server = launch.serve().await;
-    let mut held = vec![held_call(&server, TOKEN), held_call(&server, TOKEN)];
+    let mut held = vec![held_call(&server, TOKEN)];
+    gocd.holds(1).await;
+    held.push(held_call(&server, TOKEN));
     gocd.holds(2).await;
     let busy = server.rpc(TOKEN, "ping", json!({})).await;
     assert_answer(&busy, 429, "MAX_CALLS_IN_FLIGHT_PER_USER");

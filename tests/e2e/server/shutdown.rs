@@ -43,6 +43,7 @@ async fn a_call_that_outlasts_the_wait_is_answered_with_an_error() {
         .env("GOCD_REQUEST_TIMEOUT", "0");
     let mut server = launch.serve().await;
     let single = held_call(&server, "token-ann");
+    gocd.holds(1).await;
     let batch = json!([
         ping(),
         tool_call("get_pipeline_status", json!({ "name": "held" })),

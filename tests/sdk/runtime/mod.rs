@@ -3,6 +3,7 @@
 mod environment;
 mod examples;
 mod faults;
+mod memory;
 mod paging;
 mod paths;
 mod redaction;
@@ -10,6 +11,7 @@ mod refusals;
 mod replies;
 mod requests;
 mod scopes;
+mod sharing;
 mod siphon;
 mod tls;
 mod update;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forgeline_sdk::{ErrorKind, Siphon};
+use forgeline_sdk::{ErrorKind, MemoryBudget, Siphon};
 use forgeline_test_support::replay::Reply;
 use serde::Deserialize;
 use serde_json::json;
@@ -89,4 +89,18 @@ async fn a_siphon_hides_neither_a_bad_item_nor_the_size_of_the_reply() {
         .await
         .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::TooLarge);
+}
+
+#[tokio::test]
+async fn what_a_siphon_takes_counts_against_the_budget_and_not_the_limit_of_one_reply() {
+    let (replay, _) = gocd_answering(Reply::json(200, listing(20_000)));
+    let read = async |item_bytes: fn(&Named) -> usize| {
+        let limits = connection(replay.url()).max_reply_bytes(200_000);
+        let gocd = client(limits.memory_budget(MemoryBudget::new(1 << 20)));
+        let siphon = Arc::new(Siphon::new("items", 1).sized_by(item_bytes));
+        let reply = gocd.siphoned(&siphon).get_version().send().await;
+        reply.map(drop).map_err(|error| error.kind())
+    };
+    assert_eq!(read(|_| 10).await, Ok(()));
+    assert_eq!(read(|_| 100).await, Err(ErrorKind::OverBudget));
 }

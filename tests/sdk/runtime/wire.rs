@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpListener;
+use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio_rustls::TlsAcceptor;
 
@@ -12,6 +13,7 @@ use tokio_rustls::TlsAcceptor;
 pub enum Step {
     Send(Vec<u8>),
     Wait(Duration),
+    Until(Arc<Notify>),
     Hang,
     Close,
 }
@@ -78,6 +80,13 @@ impl Wire {
         self.log.lock().unwrap().heads.clone()
     }
 
+    /// Waits until this many have arrived.
+    pub async fn has_requests(&self, count: usize) {
+        while self.requests().len() < count {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    }
+
     pub fn connections(&self) -> usize {
         self.log.lock().unwrap().connections
     }
@@ -111,6 +120,7 @@ async fn serve(
                     socket.flush().await?;
                 }
                 Step::Wait(time) => tokio::time::sleep(*time).await,
+                Step::Until(gate) => gate.notified().await,
                 Step::Hang => std::future::pending().await,
                 Step::Close => return Ok(()),
             }

@@ -6,6 +6,7 @@ use super::{assert_says, column, recorded};
 use crate::harness::{World, assert_holds};
 
 const DASHBOARD: &str = "GET /go/api/dashboard";
+const NAMES: &str = "GET /go/api/internal/pipeline_selection/pipelines_data";
 const INDEX: &str = "GET /go/api/internal/pipeline_groups";
 const RECORDED: &str = "incidents/gocd GET /go/api/dashboard";
 
@@ -149,7 +150,7 @@ fn crowded(names: &[Value]) -> World {
     world
         .gocd
         .always(DASHBOARD, large)
-        .always(INDEX, Reply::json(200, json!({ "groups": [] })));
+        .always(NAMES, Reply::json(200, json!({ "pipelines": {} })));
     world
 }
 

@@ -9,8 +9,6 @@ pub struct Dashboard {
     pub groups: Vec<Group>,
     pub environments: Vec<Group>,
     pub pipelines: Vec<Pipeline>,
-    /// The names of those that it shows, but that the reader was told not to keep.
-    pub passed_over: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -104,10 +102,8 @@ pub struct ConfigRepository {
 }
 
 impl Dashboard {
-    /// Of all that it shows, kept or not.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let kept = self.pipelines.iter().map(|pipeline| &pipeline.name);
-        kept.chain(&self.passed_over).map(String::as_str)
+        self.pipelines.iter().map(|pipeline| pipeline.name.as_str())
     }
 
     pub fn find(&self, name: &str) -> Option<&Pipeline> {

@@ -4,8 +4,8 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use forgeline_macros::{Narrow, key};
 use forgeline_sdk::{
-    Siphon,
-    gocd::types::{DashboardStageApprovalType, StageStatus},
+    Error, Reply, Siphon,
+    gocd::types::{self, DashboardStageApprovalType, StageStatus},
     lenient::null_as_default,
 };
 use http::StatusCode;
@@ -24,70 +24,76 @@ const LOADING_WAITS: [Duration; 3] = [
     Duration::from_millis(1500),
 ];
 
-/// Decides of each pipeline, in the dashboard's order, whether more than its name is needed.
-pub trait Keep: FnMut(&Pipeline) -> bool + Clone + Send + Sync + 'static {}
+/// What an allocation of a name or a label takes.
+const TEXT_BYTES: usize = 32;
 
-impl<F: FnMut(&Pipeline) -> bool + Clone + Send + Sync + 'static> Keep for F {}
+#[derive(Default)]
+struct Pipelines(Vec<Pipeline>);
 
-struct Sieve {
-    keep: Box<dyn FnMut(&Pipeline) -> bool + Send>,
-    kept: Vec<Pipeline>,
-    passed_over: Vec<String>,
+impl Extend<ShownPipeline> for Pipelines {
+    fn extend<I: IntoIterator<Item = ShownPipeline>>(&mut self, pipelines: I) {
+        self.0.extend(pipelines.into_iter().map(Pipeline::from));
+    }
 }
 
-impl Extend<ShownPipeline> for Sieve {
-    fn extend<I: IntoIterator<Item = ShownPipeline>>(&mut self, pipelines: I) {
-        for pipeline in pipelines.into_iter().map(Pipeline::from) {
-            match (self.keep)(&pipeline) {
-                true => self.kept.push(pipeline),
-                false => self.passed_over.push(pipeline.name),
-            }
-        }
+async fn decode(reply: Reply<types::Dashboard>) -> Result<Dashboard, Error> {
+    let list = key!(gocd::Dashboard._embedded.pipelines);
+    let siphon = Siphon::filling(list, 2, Pipelines::default).sized_by(ShownPipeline::model_bytes);
+    let DashboardReply { embedded: rest } = reply.read_through(&siphon).await?;
+    let mut pipelines = siphon.taken();
+    pipelines.extend(rest.pipelines);
+    let group = |ShownGroup { name, pipelines }| Group { name, pipelines };
+    Ok(Dashboard {
+        groups: rest.pipeline_groups.into_iter().map(group).collect(),
+        environments: rest.environments.into_iter().map(group).collect(),
+        pipelines: tight(pipelines.0),
+    })
+}
+
+async fn decode_names(reply: Reply<types::PipelineNames>) -> Result<Vec<String>, Error> {
+    let groups = reply.decode().await?.pipelines.into_values();
+    Ok(groups.flatten().collect())
+}
+
+/// Without the spare room of a list that was grown, since thousands are cached.
+fn tight<T>(mut items: Vec<T>) -> Vec<T> {
+    items.shrink_to_fit();
+    items
+}
+
+impl ShownPipeline {
+    /// About what it takes as a [`Pipeline`], with its name in its group's list.
+    fn model_bytes(&self) -> usize {
+        let run_bytes = |run: &ShownRun| {
+            let stages = run.embedded.stages.len() * (size_of::<Stage>() + TEXT_BYTES);
+            size_of::<Run>() + self.name.len() + 2 * TEXT_BYTES + stages
+        };
+        let texts = [
+            &self.pause_info.pause_reason,
+            &self.config_repo_material_url,
+        ];
+        size_of::<Pipeline>()
+            + 2 * (self.name.len() + TEXT_BYTES)
+            + texts.into_iter().flatten().map(String::len).sum::<usize>()
+            + self.embedded.instances.iter().map(run_bytes).sum::<usize>()
     }
 }
 
 impl Reader {
     /// Only what the caller's Default view shows: GoCD applies it even to a token, and nothing turns that off.
     pub async fn dashboard(&self) -> Result<Arc<Dashboard>> {
-        let read = async { Ok(Arc::new(self.dashboard_keeping(|_| true).await?)) };
-        self.cache.dashboard.get((), read).await
-    }
-
-    pub async fn dashboard_keeping(&self, keep: impl Keep) -> Result<Dashboard> {
-        let empty = move || Sieve {
-            keep: Box::new(keep.clone()),
-            kept: Vec::new(),
-            passed_over: Vec::new(),
-        };
-        let list = key!(gocd::Dashboard._embedded.pipelines);
-        (self.dashboard_through(Arc::new(Siphon::filling(list, 2, empty)))).await
-    }
-
-    async fn dashboard_through(
-        &self,
-        siphon: Arc<Siphon<ShownPipeline, Sieve>>,
-    ) -> Result<Dashboard> {
-        let mut waits = LOADING_WAITS.into_iter();
-        let turn = self.gocd().await?;
-        let gocd = turn.siphoned(&siphon);
-        let reply = loop {
-            let reply = gocd.get_dashboard().send().await?;
-            match (waits.next()).filter(|_| reply.status() == StatusCode::ACCEPTED) {
-                Some(wait) => tokio::time::sleep(wait).await,
-                None => break reply,
+        let read = async {
+            let (gocd, mut waits) = (self.gocd().await?, LOADING_WAITS.into_iter());
+            loop {
+                let dashboard = gocd.cached(|it| it.get_dashboard().send(), decode).await;
+                let status = dashboard.as_ref().err().and_then(Error::status);
+                match (waits.next()).filter(|_| status == Some(StatusCode::ACCEPTED.as_u16())) {
+                    Some(wait) => tokio::time::sleep(wait).await,
+                    None => return Ok(self.hold(dashboard?)),
+                }
             }
         };
-        let rest = reply.read::<DashboardReply>().await?.embedded;
-        let mut sieve = siphon.taken();
-        sieve.extend(rest.pipelines);
-        let group = |ShownGroup { name, pipelines }| Group { name, pipelines };
-
-        Ok(Dashboard {
-            groups: rest.pipeline_groups.into_iter().map(group).collect(),
-            environments: rest.environments.into_iter().map(group).collect(),
-            pipelines: sieve.kept,
-            passed_over: sieve.passed_over,
-        })
+        self.cache.dashboard.get((), read).await
     }
 
     /// A dashboard, and the pipelines that it leaves out.
@@ -95,16 +101,24 @@ impl Reader {
         &self,
         dashboard: impl Future<Output = Result<D>>,
     ) -> Result<(D, Vec<Hidden>)> {
-        let index = async {
+        let names = async {
             let gocd = self.gocd().await?;
-            let reply = gocd.list_pipelines_by_group().send().await?;
-            Result::<Index>::Ok(reply.read().await?)
+            let names = gocd.cached(|it| it.list_pipeline_names().send(), decode_names);
+            Result::<_>::Ok(names.await?)
         };
-        let (dashboard, index) = tokio::join!(dashboard, index);
+        let (dashboard, names) = tokio::join!(dashboard, names);
         let dashboard = dashboard?;
-        let subject = "Whether your Default dashboard view hides pipelines";
-        let groups = self.gaps.ok(subject, index).map(|index| index.groups);
         let shown: HashSet<&str> = dashboard.borrow().names().collect();
+        // The index says more of each pipeline, but is far longer and has no ETag.
+        let groups = async {
+            if names?.iter().all(|name| shown.contains(name.as_str())) {
+                return Ok(Vec::new());
+            }
+            let reply = self.gocd().await?.list_pipelines_by_group().send().await?;
+            Result::<_>::Ok(reply.read::<Index>().await?.groups)
+        };
+        let subject = "Whether your Default dashboard view hides pipelines";
+        let groups = self.gaps.ok(subject, Box::pin(groups).await);
         let mut hidden = Vec::new();
         for group in groups.unwrap_or_default() {
             let entries = group.pipelines.into_iter();
@@ -129,11 +143,11 @@ impl From<ShownPipeline> for Pipeline {
             counter: run.counter,
             label: run.label,
             scheduled_at: run.scheduled_at.as_deref().and_then(millis),
-            stages: run.embedded.stages.into_iter().map(Stage::from).collect(),
+            stages: tight(run.embedded.stages.into_iter().map(Stage::from).collect()),
             ..Run::default()
         });
         Self {
-            runs: runs.collect(),
+            runs: tight(runs.collect()),
             is_preparing,
             holds: Holds {
                 pause: pause.paused.then(|| Pause {

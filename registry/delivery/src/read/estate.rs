@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
-use forgeline_macros::Narrow;
-use forgeline_sdk::{ErrorKind, gocd::types::Links, lenient::null_as_default};
+use forgeline_macros::{Narrow, key};
+use forgeline_sdk::{
+    Error, ErrorKind, Reply, Siphon,
+    gocd::types::{self, Links},
+    lenient::null_as_default,
+};
 use serde::Deserialize;
 
 use super::{
@@ -20,6 +24,8 @@ use crate::{
 };
 
 const MAX_SEEN_PAGES: usize = 10;
+/// About what a material's address, fingerprint and revision take.
+const MATERIAL_TEXT_BYTES: usize = 320;
 
 pub struct PipelineStatus {
     pub holds: Holds,
@@ -35,12 +41,8 @@ impl Reader {
     pub async fn graph(&self) -> Result<Arc<Graph>> {
         let read = async {
             let gocd = self.gocd().await?;
-            let reply = gocd.get_pipeline_structure().send().await?;
-            let groups = reply.read::<Structure>().await?.groups.into_iter();
-            let nodes = groups.flat_map(|StructureGroup { name, pipelines }| {
-                pipelines.into_iter().map(move |it| node_from(&name, it))
-            });
-            Ok(Arc::new(nodes.collect()))
+            let graph = gocd.shared(|it| it.get_pipeline_structure().send(), decode_graph);
+            Ok(self.hold(graph.await?))
         };
         self.cache.graph.get((), read).await
     }
@@ -71,9 +73,9 @@ impl Reader {
     pub async fn materials(&self) -> Result<Arc<[KnownMaterial]>> {
         let read = async {
             let gocd = self.gocd().await?;
-            let reply = gocd.list_material_statuses().send().await?;
-            let all = reply.read::<Materials>().await?.materials;
-            Ok(all.into_iter().map(material_from).collect())
+            // Not cached: the ETag stays the same when a material's `auto_update` changes.
+            let all = gocd.shared(|it| it.list_material_statuses().send(), decode_materials);
+            Ok(Arc::clone(&*self.hold(all.await?)))
         };
         self.cache.materials.get((), read).await
     }
@@ -141,14 +143,8 @@ impl Reader {
     pub async fn server_messages(&self) -> Result<Arc<[ServerMessage]>> {
         let read = async {
             let gocd = self.gocd().await?;
-            let all = gocd.list_health_messages().send().await?.decode().await?;
-            let messages = all.into_iter().map(|it| ServerMessage {
-                level: it.level.to_string(),
-                message: it.message,
-                detail: it.detail.unwrap_or_default(),
-                reported_at: it.time.map(|time| time.timestamp_millis()),
-            });
-            Ok(messages.filter(|it| it.level != "OK").collect())
+            let all = gocd.cached(|it| it.list_health_messages().send(), decode_messages);
+            Ok(Arc::clone(&*self.hold(all.await?)))
         };
         self.cache.messages.get((), read).await
     }
@@ -181,6 +177,58 @@ impl Reader {
             Some(Some(_)) => Search::Absent,
         }
     }
+}
+
+#[derive(Default)]
+struct Nodes(Vec<Node>);
+
+impl Extend<StructureGroup> for Nodes {
+    fn extend<I: IntoIterator<Item = StructureGroup>>(&mut self, groups: I) {
+        for StructureGroup { name, pipelines } in groups {
+            (self.0).extend(pipelines.into_iter().map(|it| node_from(&name, it)));
+        }
+    }
+}
+
+async fn decode_graph(reply: Reply<types::PipelineStructure>) -> Result<Graph, Error> {
+    let siphon = Siphon::filling(key!(gocd::PipelineStructure.groups), 1, Nodes::default);
+    let rest: Structure = reply.read_through(&siphon).await?;
+    let mut nodes = siphon.taken();
+    nodes.extend(rest.groups);
+    Ok(nodes.0.into_iter().collect())
+}
+
+#[derive(Default)]
+struct KnownMaterials(Vec<KnownMaterial>);
+
+impl Extend<MaterialStatus> for KnownMaterials {
+    fn extend<I: IntoIterator<Item = MaterialStatus>>(&mut self, materials: I) {
+        self.0.extend(materials.into_iter().map(material_from));
+    }
+}
+
+async fn decode_materials(
+    reply: Reply<types::MaterialStatusList>,
+) -> Result<Arc<[KnownMaterial]>, Error> {
+    let list = key!(gocd::MaterialStatusList.materials);
+    let siphon = Siphon::filling(list, 1, KnownMaterials::default)
+        .sized_by(|_| size_of::<KnownMaterial>() + MATERIAL_TEXT_BYTES);
+    let rest: Materials = reply.read_through(&siphon).await?;
+    let mut all = siphon.taken();
+    all.extend(rest.materials);
+    Ok(all.0.into())
+}
+
+async fn decode_messages(
+    reply: Reply<Vec<types::HealthMessage>>,
+) -> Result<Arc<[ServerMessage]>, Error> {
+    let messages = reply.decode().await?.into_iter().map(|it| ServerMessage {
+        level: it.level.to_string(),
+        message: it.message,
+        detail: it.detail.unwrap_or_default(),
+        reported_at: it.time.map(|time| time.timestamp_millis()),
+    });
+    Ok(messages.filter(|it| it.level != "OK").collect())
 }
 
 fn node_from(group: &str, outline: Outline) -> Node {

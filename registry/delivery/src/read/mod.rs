@@ -15,17 +15,16 @@ use std::{
     collections::HashMap,
     ops::Deref,
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicUsize, Ordering},
     },
 };
 
-use forgeline_sdk::{forgejo, gocd};
+use forgeline_sdk::{Reservation, Shared, forgejo, gocd};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub(crate) use self::memo::Memo;
 pub use self::{
-    dashboard::Keep,
     estate::PipelineStatus,
     forge::{Range, Repo},
     gaps::{Gap, Gaps},
@@ -54,6 +53,8 @@ pub struct Reader {
     gocd: Service<gocd::Client>,
     forge: Service<forgejo::Client>,
     cache: Cache,
+    /// Keeps what this call shares with others counted in the memory budget.
+    memory: Mutex<Vec<Reservation>>,
 }
 
 #[derive(Default)]
@@ -107,11 +108,18 @@ impl Reader {
             gocd: Service::new(gocd),
             forge: Service::new(forge),
             cache: Cache::default(),
+            memory: Mutex::default(),
         }
     }
 
     pub async fn gocd(&self) -> Result<Turn<'_, gocd::Client>> {
         self.gocd.turn().await
+    }
+
+    fn hold<V>(&self, shared: Shared<V>) -> Arc<V> {
+        let (value, memory) = shared.into_parts();
+        (self.memory.lock().unwrap_or_else(PoisonError::into_inner)).push(memory);
+        value
     }
 
     pub fn repo(&self, name: &Repository) -> Repo<'_> {

@@ -5,9 +5,9 @@ mod history;
 mod missing;
 mod routes;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::library::View;
+use super::library::{View, items};
 use super::{Reply, Target};
 pub(super) use checks::refusal;
 pub(super) use routes::Routes;
@@ -20,6 +20,16 @@ pub(super) fn answer(routes: &Routes, view: View, method: &str, target: &Target)
         ("GET", ["go", "api", .., "history" | "modifications"]) => {
             history::page(view, target).or_else(recorded)
         }
+        (
+            "GET",
+            [
+                "go",
+                "api",
+                "internal",
+                "pipeline_selection",
+                "pipelines_data",
+            ],
+        ) => recorded().or_else(|| pipeline_names(view)),
         ("GET", ["go", "files", ..]) => recorded().or_else(|| console_lines(view, target)),
         _ => recorded(),
     };
@@ -28,6 +38,19 @@ pub(super) fn answer(routes: &Routes, view: View, method: &str, target: &Target)
 
 fn message(status: u16, message: impl Into<String>) -> Reply {
     Reply::json(status, json!({ "message": message.into() }))
+}
+
+/// The same pipelines as in the recorded index.
+fn pipeline_names(view: View) -> Option<Reply> {
+    let groups = items(&view.json("/go/api/internal/pipeline_groups")?["groups"]).iter();
+    let names = groups.filter_map(|group| {
+        let names = items(&group["pipelines"]).iter();
+        let names = Vec::from_iter(names.map(|pipeline| pipeline["name"].clone()));
+        let name = group["name"].as_str().filter(|_| !names.is_empty())?;
+        Some((name, names))
+    });
+    let body = json!({ "pipelines": Value::from_iter(names) });
+    Some(Reply::json(200, body))
 }
 
 /// Under `/go/files`, either counter may be `latest`.
