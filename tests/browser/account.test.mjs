@@ -3,15 +3,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { PAGE, SERVER, becomes, button, inspect, issue, open, revoke, rowOf, setting, showsSecret, signIn, submitDraft, works } from "./support.mjs";
+import { PAGE, PHONE, SERVER, becomes, button, inspect, issue, issueJobs, launchChromium, open, revoke, rowOf, setting, showsSecret, signIn, signOut, submitDraft, works } from "./support.mjs";
 
 const ISSUING = "**/api/credentials";
-const PHONE = {
-  viewport: { width: 360, height: 740 },
-  isMobile: true,
-  hasTouch: true,
-  userAgent: "Mozilla/5.0 (Linux; Android 14) AppleWebKit/537.36 Chrome/140.0 Mobile Safari/537.36",
-};
+
+await launchChromium();
 
 test("it is accessible in light, in dark and on a phone", async (t) => {
   const phone = await open(t, PHONE);
@@ -113,7 +109,7 @@ test("dismissing, navigating or signing out clears the secret", async (t) => {
   await otherTab.goto(PAGE);
   await issue(otherTab, "in another tab");
   await issue(page, "signed out");
-  await button(page, "Sign out").click();
+  await signOut(page);
   for (const tab of [page, otherTab]) {
     await tab.getByLabel("Forgejo token").waitFor();
     assert.deepEqual([await showsSecret(tab), await tab.locator("tbody tr").count()], [false, 0]);
@@ -143,7 +139,7 @@ test("a reply that comes after signing out shows nothing", async (t) => {
     if (route.request().method() !== "POST") return route.continue();
     const response = await route.fetch({ headers: { ...(await route.request().allHeaders()), origin: SERVER } });
     assert.equal(response.status(), 201);
-    await button(page, "Sign out").click();
+    await signOut(page);
     await page.getByLabel("Forgejo token").waitFor();
     await route.fulfill({ response });
   });
@@ -184,21 +180,13 @@ test("the editor and revoking work by keyboard, and cancel discards the draft", 
   // Past the search, Refresh and the five headers, to the newest row.
   await press(...Array(8).fill("Tab"), "Enter", "Tab", "Enter");
   await rowOf(page, "k").getByText("Revoked").waitFor();
-  assert.deepEqual([await focused(), await works(secret)], ["credentials-title", false]);
+  assert.deepEqual([await focused(), await works(secret)], [await rowOf(page, "k").getAttribute("id"), false]);
 });
 
 test("search and sorting act on the loaded rows", async (t) => {
   const page = await signIn(await open(t), setting("TABLE_OWNER_TOKEN"));
   await page.getByText("No credentials yet").waitFor();
-  await page.evaluate(async () => {
-    const { csrf_token } = await (await fetch("account/api/session")).json();
-    const headers = { "content-type": "application/json", "x-csrf-token": csrf_token };
-    for (let number = 1; number <= 27; number += 1) {
-      const body = JSON.stringify({ label: `job ${number}`, lifetime_seconds: 40_000 - 1000 * number });
-      await fetch("account/api/credentials", { method: "POST", headers, body });
-    }
-  });
-  await button(page, "Refresh").click();
+  await issueJobs(page, 27);
   const labels = () => page.locator("tbody bdi").allTextContents();
   /** @type {(from: number, to: number) => string[]} */
   const jobs = (from, to) => Array.from({ length: Math.abs(to - from) + 1 }, (_, step) => `job ${from + step * Math.sign(to - from)}`);

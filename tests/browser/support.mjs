@@ -1,29 +1,42 @@
 // What the browser tests share. `tests/e2e/account/browser.rs` starts the servers and sets the variables.
 
 /** @import { TestContext } from "node:test" */
-/** @import { BrowserContextOptions, Locator, Page } from "../node/browser-tools.mjs" */
+/** @import { Browser, BrowserContextOptions, Locator, Page } from "../node/browser-tools.mjs" */
 import assert from "node:assert/strict";
 import { after } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { axe, chromium } from "../node/browser-tools.mjs";
 
 /** It bounds a hang, and measures nothing. */
-const PATIENCE_MS = 120_000;
+export const PATIENCE_MS = 120_000;
 
 /** @type {(name: string) => string} */
 export const setting = (name) => process.env[name] ?? assert.fail(`${name} is not set; run these tests through cargo`);
 export const SERVER = setting("SERVER_URL");
 export const PAGE = `${SERVER}/account`;
 
-const browser = await chromium.launch({ executablePath: setting("CHROMIUM"), timeout: PATIENCE_MS });
-after(() => browser.close());
+export const PHONE = {
+  viewport: { width: 360, height: 740 },
+  isMobile: true,
+  hasTouch: true,
+  userAgent: "Mozilla/5.0 (Linux; Android 14) AppleWebKit/537.36 Chrome/140.0 Mobile Safari/537.36",
+};
+
+/** @type {Browser} */
+let browser;
+
+/** @type {(args?: string[]) => Promise<void>} */
+export async function launchChromium(args = []) {
+  browser = await chromium.launch({ executablePath: setting("FORGELINE_TEST_CHROMIUM"), args, timeout: PATIENCE_MS });
+  after(() => browser.close());
+}
 
 /**
  * Opens the page in a new browser profile. The test fails on any script error, policy violation,
- * native dialog, or request to another origin or with a secret in its address.
- * @type {(test: TestContext, options?: BrowserContextOptions) => Promise<Page>}
+ * native dialog, or request with a secret in its address, or to an origin other than the server's and `appOrigin`.
+ * @type {(test: TestContext, options?: BrowserContextOptions, appOrigin?: string) => Promise<Page>}
  */
-export async function open(test, options = {}) {
+export async function open(test, options = {}, appOrigin = SERVER) {
   const context = await browser.newContext({
     viewport: { width: 1120, height: 760 },
     locale: "en-GB",
@@ -36,7 +49,7 @@ export async function open(test, options = {}) {
   context.on("weberror", (fault) => faults.push(fault.error().message));
   context.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
   context.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
-  context.on("request", (sent) => (!sent.url().startsWith(`${SERVER}/`) || sent.url().includes("fl_ro_")) && faults.push(sent.url()));
+  context.on("request", (sent) => (![SERVER, appOrigin].some((own) => sent.url().startsWith(`${own}/`)) || /fl_(ro|at|rt)_/.test(sent.url())) && faults.push(sent.url()));
   test.after(async () => {
     await context.close();
     assert.deepEqual(faults, []);
@@ -62,6 +75,7 @@ export async function signIn(page, token = setting("OWNER_TOKEN")) {
 
 /** @type {(page: Page, label: string, hours?: number) => Promise<void>} */
 export async function submitDraft(page, label, hours) {
+  if (await page.locator("#reveal").isVisible()) await button(page, "Dismiss").click();
   await button(page, "New API credential").click();
   await page.getByLabel("Label", { exact: true }).fill(label);
   if (hours) await page.getByLabel("Lifetime").fill(String(hours));
@@ -80,6 +94,26 @@ export async function issue(page, label, hours) {
 export async function revoke(page, row) {
   await row.getByRole("button").click();
   await button(page.getByRole("dialog"), "Revoke").click();
+}
+
+/** From a session that has a credential. @type {(page: Page) => Promise<void>} */
+export async function signOut(page) {
+  await button(page, "Sign out").click();
+  await button(page.getByRole("dialog"), "Sign out").click();
+}
+
+/** Issues `job 1` and so on, each with a shorter life than the last, and shows them. @type {(page: Page, count: number) => Promise<void>} */
+export async function issueJobs(page, count) {
+  await page.evaluate(async (count) => {
+    const { csrf_token } = await (await fetch("account/api/session")).json();
+    const headers = { "content-type": "application/json", "x-csrf-token": csrf_token };
+    for (let number = 1; number <= count; number += 1) {
+      const body = JSON.stringify({ label: `job ${number}`, lifetime_seconds: 40_000 - 500 * number });
+      await fetch("account/api/credentials", { method: "POST", headers, body });
+    }
+  }, count);
+  await button(page, "Refresh").click();
+  await rowOf(page, `job ${count}`).waitFor();
 }
 
 /** Whether the MCP endpoint takes a credential. @type {(secret: string) => Promise<boolean>} */

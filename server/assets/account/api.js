@@ -1,12 +1,21 @@
 // The server's JSON routes, and the session that they are called in. Nothing here retries.
 
 import { setClock } from "./clock.js";
-import { notify } from "./dom.js";
+import { byId, notify } from "./dom.js";
 
 /**
- * @typedef {"expired" | "revoked" | "signed_out" | "session_revoked" | "operator" | "restored"} EndReason
+ * @typedef {"expired" | "revoked" | "signed_out" | "session_revoked" | "operator" | "restored" | "disconnected" | "reused" | "token_refused"} EndReason
  * @typedef {{ id: string, login: string, services: string[], expires_at: string, now: string, csrf_token: string }} Session
- * @typedef {{ id: string, user_agent: string, created_at: string, expires_at: string }} OtherSession
+ * @typedef {{ credentials: string[], apps: string[] }} Dependents the names of what came from a session
+ * @typedef {{ id: string, user_agent: string, created_at: string, expires_at: string } & Dependents} OtherSession
+ * @typedef {object} App
+ * @property {string} id
+ * @property {string} client_name
+ * @property {string} redirect_uri
+ * @property {"readonly" | "actions" | "full"} tier
+ * @property {string} created_at
+ * @property {string} expires_at
+ * @property {string | null} last_used_at
  * @typedef {object} Credential
  * @property {string} id
  * @property {number} number
@@ -17,7 +26,7 @@ import { notify } from "./dom.js";
  * @property {{ at: string, reason: EndReason } | null} ended
  * @typedef {object} HistoryEntry
  * @property {string} happened_at
- * @property {"session_started" | "session_ended" | "credential_issued" | "credential_ended"} kind
+ * @property {"session_started" | "session_ended" | "credential_issued" | "credential_ended" | "app_approved" | "app_ended"} kind
  * @property {EndReason | null} reason
  * @property {string | null} label
  */
@@ -37,7 +46,7 @@ export class Problem extends Error {
   }
 }
 
-/** The reply belongs to a session that the page has left. */
+/** The reply belongs to a session or a state that the page has left. */
 export class Outdated extends Error {}
 
 /** @type {Session | null} */
@@ -79,16 +88,23 @@ export async function call(method, route, body) {
   if (!response || (response.ok && reply === undefined)) throw new Problem("The server's reply did not arrive.");
   if (response.ok) return reply;
   if (response.status === 401 && session) {
-    setSession(null, "Your session has ended. Sign in again.");
+    setSession(null, reply?.field === "session" ? reply.message : "Your session has ended. Sign in again.");
     throw new Outdated();
   }
   throw new Problem(reply?.message ?? `The server answered ${response.status}.`, response.status, reply?.field);
 }
 
-/** Runs a task, and shows its failure in a notice. @type {(noticeId: string, task: () => Promise<unknown>) => Promise<void>} */
+/** The MCP endpoint. Without `PUBLIC_URL` it is relative to the page, since a proxy may put a path in front of both. @type {() => string} */
+export function endpoint() {
+  const { publicUrl, endpointPath } = byId("signed-in").dataset;
+  return publicUrl ? `${publicUrl}${endpointPath}` : new URL(`.${endpointPath}`, location.href).href;
+}
+
+/** Runs a task, and shows its failure in a notice, or clears the last one. @type {(noticeId: string, task: () => Promise<unknown>) => Promise<void>} */
 export async function reporting(noticeId, task) {
   try {
     await task();
+    notify(noticeId, "");
   } catch (error) {
     if (error instanceof Outdated) return;
     notify(noticeId, error instanceof Error ? error.message : String(error));

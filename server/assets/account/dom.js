@@ -61,25 +61,34 @@ export async function whileBusy(control, task) {
   }
 }
 
-/** Replaces a list's content, and gives the focus back to the control with the same id. @type {(list: HTMLElement, items: Node[]) => void} */
-export function refill(list, items) {
-  const focused = list.contains(document.activeElement) ? document.activeElement?.id : undefined;
-  list.replaceChildren(...items);
-  if (focused) document.getElementById(focused)?.focus();
+/** @type {(row: Element) => void} */
+export function focusRow(row) {
+  if (!(row instanceof HTMLElement)) return;
+  row.tabIndex = -1;
+  row.focus();
 }
 
-/** @type {(title: (Node | string)[], consequence: string) => Promise<boolean>} */
-export function confirmRevoking(title, consequence) {
-  const dialog = typed("confirm", HTMLDialogElement);
-  byId("confirm-title").replaceChildren(...title);
-  byId("confirm-text").textContent = consequence;
-  return new Promise((resolve) => {
-    byId("confirm-yes").onclick = () => {
-      resolve(true);
-      dialog.close();
-    };
-    byId("confirm-no").onclick = () => dialog.close();
-    dialog.onclose = () => resolve(false);
-    dialog.showModal();
-  });
+/**
+ * Replaces a list's rows, and keeps the keyboard's place: the same control, else its row, else the row now in that position.
+ * @type {(list: HTMLElement, rows: HTMLElement[], whenEmpty: HTMLElement) => void}
+ */
+export function refill(list, rows, whenEmpty) {
+  const focusedId = document.activeElement?.id;
+  const index = [...list.children].findIndex((row) => row.contains(document.activeElement));
+  const rowId = list.children[index]?.id;
+  list.replaceChildren(...rows);
+  if (index < 0) return;
+  const same = [focusedId, rowId].map((id) => (id ? document.getElementById(id) : null)).find((found) => found);
+  if (same instanceof HTMLButtonElement) same.focus({ preventScroll: true });
+  else focusRow(same ?? rows[index] ?? rows.at(-1) ?? whenEmpty);
+}
+
+/** Longer than the gap in a double tap or a double click. */
+const STRAY_TAP_MS = 600;
+
+/** Keeps a tap that was aimed at what stood here before from pressing these buttons. Keys work at once. @type {(buttons: HTMLElement) => void} */
+export function ignoreStrayTaps(buttons) {
+  buttons.classList.add("settling");
+  clearTimeout(Number(buttons.dataset.timer));
+  buttons.dataset.timer = String(setTimeout(() => buttons.classList.remove("settling"), STRAY_TAP_MS));
 }

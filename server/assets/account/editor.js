@@ -3,9 +3,9 @@
 /** @import { Credential } from "./api.js" */
 import { Problem, call, reporting, session } from "./api.js";
 import { clockTime, now } from "./clock.js";
-import { blame, byId, notify, typed, whileBusy } from "./dom.js";
+import { announce, blame, byId, notify, typed, whileBusy } from "./dom.js";
 import { listsChanged } from "./paged.js";
-import { clearSecret, departures, showSecret } from "./secret.js";
+import { clearSecret, departures, mayReplaceSecret, showSecret } from "./secret.js";
 import { resetView } from "./table.js";
 
 const LOST =
@@ -38,10 +38,15 @@ export function closeEditor() {
   notify("editor-problem", "");
 }
 
+/** Set when Cancel is pressed while the request is under way. */
+let cancelled = false;
+
 /** @type {() => void} */
 function cancel() {
-  // A request that has gone cannot be taken back.
-  if (form.hasAttribute("aria-busy")) return;
+  if (form.hasAttribute("aria-busy")) {
+    cancelled = true;
+    notify("issue-problem", "Cancelling. The request has already gone, so the credential will be revoked as soon as the server answers.");
+  }
   closeEditor();
   opener.focus();
 }
@@ -49,14 +54,27 @@ function cancel() {
 /** @type {(message: string) => void} */
 function reportLost(message) {
   closeEditor();
-  notify("credentials-problem", message);
-  byId("credentials-problem").focus();
+  notify("issue-problem", message);
+  byId("issue-problem").focus();
+}
+
+/** @type {(credential: Credential) => Promise<void>} */
+async function takeBack(credential) {
+  try {
+    await call("DELETE", `credentials/${credential.id}`);
+    notify("issue-problem", "");
+    announce("Cancelled. The credential was revoked.");
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    reportLost("The cancelled credential could not be revoked. Nobody has its secret; revoke it in the list below.");
+  }
 }
 
 /** @type {() => Promise<void>} */
 async function issue() {
   const [seconds, departuresBefore] = [lifetimeSeconds(), departures];
   notify("editor-problem", "");
+  cancelled = false;
   try {
     // A browser may resend a request by itself when a connection breaks; the key makes that issue nothing.
     const draft = { label: label.value, lifetime_seconds: seconds, request_key: crypto.randomUUID() };
@@ -64,12 +82,15 @@ async function issue() {
     const { credential, secret } = await call("POST", "credentials", draft);
     const capped = Date.parse(credential.expires_at) - Date.parse(credential.created_at) < seconds * 1000;
     closeEditor();
-    if (departures === departuresBefore) showSecret(credential, secret, capped);
+    if (cancelled) await takeBack(credential);
+    else if (departures === departuresBefore) showSecret(credential, secret, capped);
     else reportLost(LOST);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    if (error.status === 0 || error.status >= 500) reportLost(error.status === 0 ? LOST : `${error.message} ${LOST}`);
+    // A refusal that names a field is the server's own, and issued nothing.
+    if (error.status === 0 || (error.status >= 500 && !error.field)) reportLost(error.status === 0 ? LOST : `${error.message} ${LOST}`);
     else if (error.field === "request_key") reportLost(LOST);
+    else if (cancelled) notify("issue-problem", "");
     else {
       blame(form, error.field);
       throw error;
@@ -79,16 +100,21 @@ async function issue() {
   listsChanged();
 }
 
-opener.addEventListener("click", () => {
+opener.addEventListener("click", async () => {
+  if (form.hasAttribute("aria-busy") || !(await mayReplaceSecret())) return;
   clearSecret();
-  notify("credentials-problem", "");
+  notify("issue-problem", "");
   form.hidden = false;
   opener.setAttribute("aria-expanded", "true");
   describeLifetime();
   label.focus();
 });
 byId("cancel").addEventListener("click", cancel);
-form.addEventListener("input", describeLifetime);
+form.addEventListener("input", () => {
+  blame(form, null);
+  notify("editor-problem", "");
+  describeLifetime();
+});
 form.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !event.isComposing) cancel();
 });

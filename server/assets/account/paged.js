@@ -1,7 +1,7 @@
 // A list that the server gives a page at a time.
 
-import { call, reporting } from "./api.js";
-import { announce, byId, notify, whileBusy } from "./dom.js";
+import { Outdated, call, reporting } from "./api.js";
+import { announce, byId, focusRow, notify, whileBusy } from "./dom.js";
 
 /** @template Item */
 export class Paged {
@@ -11,20 +11,22 @@ export class Paged {
   loaded = false;
   /** @type {number | null} */
   #cursor = null;
-  /** Counts the times the list started over; a page asked for before then is dropped. */
+  /** Counts the changes made on this side. A reply that was asked for before one is dropped. */
   #round = 0;
+  /** Loads run one after the other, so that each starts from the rows that the last one left. @type {Promise<unknown>} */
+  #lastLoad = Promise.resolve();
   #name;
   #render;
 
   /**
-   * @param {string} name the route, which also names the list's button and title
+   * @param {string} name the route, which also names the list's button, title and notice
    * @param {() => void} render
    */
   constructor(name, render) {
     this.#name = name;
     this.#render = render;
     const more = byId(`more-${name}`);
-    more.addEventListener("click", () => whileBusy(more, () => reporting("page-problem", () => this.#loadMore())));
+    more.addEventListener("click", () => whileBusy(more, () => reporting(`${name}-problem`, () => this.#inTurn(() => this.#loadMore()))));
   }
 
   /** @returns {boolean} */
@@ -32,44 +34,72 @@ export class Paged {
     return this.#cursor !== null;
   }
 
+  /** @returns {boolean} */
+  get isEmpty() {
+    return this.loaded && this.items.length === 0 && !this.hasMore;
+  }
+
   /** @returns {void} */
   clear() {
     this.#round += 1;
+    this.#lastLoad = Promise.resolve();
     this.loaded = false;
+    notify(`${this.#name}-problem`, "");
     this.#show([], null);
   }
 
+  /**
+   * Shows a change that the server has confirmed, whether or not the next reload works.
+   * @param {(items: Item[]) => Item[]} edit
+   * @returns {void}
+   */
+  change(edit) {
+    this.#round += 1;
+    this.#show(edit(this.items), this.#cursor);
+  }
+
   /** Starts over, and loads as many rows as there were. @returns {Promise<void>} */
-  async reload() {
-    const round = (this.#round += 1);
-    let page = await this.#fetch(null);
-    const items = page.items;
-    while (page.next_cursor !== null && items.length < this.items.length) {
-      page = await this.#fetch(page.next_cursor);
-      items.push(...page.items);
-    }
-    if (round !== this.#round) return;
-    this.loaded = true;
-    this.#show(items, page.next_cursor);
+  reload() {
+    return this.#inTurn(async () => {
+      let page = await this.#fetch(null);
+      const items = page.items;
+      while (page.next_cursor !== null && items.length < this.items.length) {
+        page = await this.#fetch(page.next_cursor);
+        items.push(...page.items);
+      }
+      this.loaded = true;
+      notify(`${this.#name}-problem`, "");
+      this.#show(items, page.next_cursor);
+    });
   }
 
   /** @returns {Promise<void>} */
   async #loadMore() {
-    notify("page-problem", "");
-    const [round, cursor] = [this.#round, this.#cursor];
-    const page = await this.#fetch(cursor);
-    if (round !== this.#round || cursor !== this.#cursor) return;
-    if (page.next_cursor === null) byId(`${this.#name}-title`).focus({ preventScroll: true });
+    if (!this.hasMore) return;
+    const page = await this.#fetch(this.#cursor);
     this.#show([...this.items, ...page.items], page.next_cursor);
     announce(`Loaded ${page.items.length} more.`);
+  }
+
+  /**
+   * @param {() => Promise<void>} load
+   * @returns {Promise<void>}
+   */
+  #inTurn(load) {
+    const turn = this.#lastLoad.then(load);
+    this.#lastLoad = turn.catch(() => undefined);
+    return turn;
   }
 
   /**
    * @param {number | null} cursor
    * @returns {Promise<{ items: Item[], next_cursor: number | null }>}
    */
-  #fetch(cursor) {
-    return call("GET", cursor === null ? this.#name : `${this.#name}?cursor=${cursor}`);
+  async #fetch(cursor) {
+    const round = this.#round;
+    const page = await call("GET", cursor === null ? this.#name : `${this.#name}?cursor=${cursor}`);
+    if (round !== this.#round) throw new Outdated();
+    return page;
   }
 
   /**
@@ -78,10 +108,16 @@ export class Paged {
    * @returns {void}
    */
   #show(items, cursor) {
+    const more = byId(`more-${this.#name}`);
+    const [hadFocus, before] = [document.activeElement === more, this.items.length];
     this.items = items;
     this.#cursor = cursor;
-    byId(`more-${this.#name}`).hidden = !this.hasMore;
+    more.hidden = !this.hasMore;
     this.#render();
+    if (!hadFocus || !more.hidden) return;
+    // The button is gone, so the keyboard goes on from where the new rows begin.
+    const rows = byId(this.#name).querySelectorAll("tbody tr, li");
+    focusRow(rows[before] ?? rows[rows.length - 1] ?? byId(`${this.#name}-title`));
   }
 }
 

@@ -1,12 +1,11 @@
 // The one showing of a new secret. It lives in this module and in the document, and nowhere else.
 
 /** @import { Credential } from "./api.js" */
-import { session } from "./api.js";
+import { endpoint, session } from "./api.js";
 import { clockTime } from "./clock.js";
+import { confirm } from "./confirm.js";
 import { announce, byId, element } from "./dom.js";
 
-/** Relative to the page, since a proxy may put a path in front of both. */
-const endpoint = new URL(`.${document.body.dataset.endpointPath}`, location.href).href;
 /** @type {(text: string) => string} */
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -22,21 +21,21 @@ const withSecret = (...commands) => [ASK_FOR_SECRET, ...commands].join(" &&\n");
 
 /** @type {Record<string, () => string>} */
 const SNIPPETS = {
-  "mcp.json": () => JSON.stringify({ mcpServers: { forgeline: { type: "http", url: endpoint, headers: { Authorization: BEARER } } } }, null, 2),
-  "Claude Code": () => withSecret(`claude mcp add --transport http forgeline ${quoted(endpoint)} \\\n  --header 'Authorization: ${BEARER}'`),
+  "mcp.json": () => JSON.stringify({ mcpServers: { forgeline: { type: "http", url: endpoint(), headers: { Authorization: BEARER } } } }, null, 2),
+  "Claude Code": () => withSecret(`claude mcp add --transport http forgeline ${quoted(endpoint())} \\\n  --header 'Authorization: ${BEARER}'`),
   Shell: () =>
-    withSecret(`export FORGELINE_URL=${quoted(endpoint)}`, `forgeline call ${session?.services.includes("GoCD") ? "whoami" : "forgejo_whoami"}`),
+    withSecret(`export FORGELINE_URL=${quoted(endpoint())}`, `forgeline call ${session?.services.includes("GoCD") ? "whoami" : "forgejo_whoami"}`),
   curl: () =>
     withSecret(
       [
-        `echo "Authorization: ${BEARER}" | curl ${quoted(endpoint)}`,
+        `echo "Authorization: ${BEARER}" | curl ${quoted(endpoint())}`,
         "-H @- -H 'Content-Type: application/json'",
         `-d '{"jsonrpc":"2.0","id":1,"method":"tools/list"}'`,
       ].join(" \\\n  "),
     ),
 };
 
-/** @type {{ id: string, secret: string } | null} */
+/** @type {{ id: string, label: string, secret: string, copied: boolean } | null} */
 let shown = null;
 let snippet = "Claude Code";
 
@@ -45,7 +44,7 @@ export let departures = 0;
 
 /** @type {(credential: Credential, secret: string, capped: boolean) => void} */
 export function showSecret(credential, secret, capped) {
-  shown = { id: credential.id, secret };
+  shown = { id: credential.id, label: credential.label, secret, copied: false };
   const end = `${clockTime(Date.parse(credential.expires_at))}${capped ? ", when your session ends" : ""}`;
   byId("reveal-label").textContent = credential.label;
   byId("reveal-note").textContent = `It is shown only this once, and works until ${end}.`;
@@ -58,6 +57,18 @@ export function clearSecret() {
   shown = null;
   byId("reveal-label").textContent = "";
   render();
+}
+
+/** Whether a new secret may take the place of the one shown. @type {() => Promise<boolean>} */
+export async function mayReplaceSecret() {
+  if (!shown || shown.copied) return true;
+  const title = ["Discard the secret for ", element("bdi", {}, shown.label), "?"];
+  return confirm({ title, text: "You have not copied it, and it cannot be shown again.", yes: "Discard" });
+}
+
+/** @type {() => void} */
+function noteCopy() {
+  if (shown) shown.copied = true;
 }
 
 /** @type {(id: string) => void} */
@@ -90,6 +101,7 @@ for (const source of ["secret", "snippet"]) {
     render();
     try {
       await navigator.clipboard.writeText(byId(source).textContent ?? "");
+      if (source === "secret") noteCopy();
       button.textContent = "Copied";
       announce(`Copied the ${source}.`);
     } catch {
@@ -100,6 +112,7 @@ for (const source of ["secret", "snippet"]) {
   });
 }
 
+byId("secret").addEventListener("copy", noteCopy);
 byId("dismiss").addEventListener("click", () => {
   clearSecret();
   byId("new-credential").focus();

@@ -3,11 +3,12 @@
 /** @import { Credential, EndReason } from "./api.js" */
 import { call, reporting } from "./api.js";
 import { now, timeElement } from "./clock.js";
-import { announce, byId, confirmRevoking, element, notify, refill, typed } from "./dom.js";
+import { confirm } from "./confirm.js";
+import { announce, byId, element, notify, refill, typed } from "./dom.js";
 import { Paged, listsChanged } from "./paged.js";
 import { clearSecretOf } from "./secret.js";
 
-/** @type {Record<EndReason, string>} */
+/** @type {Partial<Record<EndReason, string>>} */
 const ENDINGS = {
   expired: "Expired",
   revoked: "Revoked",
@@ -20,7 +21,7 @@ const ENDINGS = {
 /** @type {(credential: Credential) => boolean} */
 const isActive = (credential) => !credential.ended && Date.parse(credential.expires_at) > now();
 /** @type {(credential: Credential) => string} */
-const statusOf = (credential) => (isActive(credential) ? "Active" : ENDINGS[credential.ended?.reason ?? "expired"]);
+const statusOf = (credential) => (isActive(credential) ? "Active" : (ENDINGS[credential.ended?.reason ?? "expired"] ?? "Ended"));
 /** @type {(credential: Credential) => string} */
 const endOf = (credential) => credential.ended?.at ?? credential.expires_at;
 /** @type {(time: string | null) => number} */
@@ -40,6 +41,8 @@ const NEWEST_FIRST = { column: "created", descending: true };
 
 const search = typed("search", HTMLInputElement);
 const headers = byId("credentials").querySelectorAll("button");
+/** As in page.css, where it hides the ids and the column of creation times. */
+const narrowScreen = matchMedia("(max-width: 46rem)");
 let sort = NEWEST_FIRST;
 let activeShown = 0;
 
@@ -51,9 +54,11 @@ function render() {
   const wanted = search.value.trim().toLowerCase();
   const order = ORDERS[sort.column] ?? (() => 0);
   const shown = credentials.items
-    .filter((item) => [item.label, item.id, statusOf(item)].some((text) => text.toLowerCase().includes(wanted)))
+    .filter((item) => [item.label, statusOf(item), narrowScreen.matches ? "" : item.id].some((text) => text.toLowerCase().includes(wanted)))
     .sort((a, b) => (sort.descending ? order(b, a) : order(a, b)));
-  refill(byId("credential-rows"), shown.map(row));
+  refill(byId("credential-rows"), shown.map(row), byId("credentials-title"));
+  search.placeholder = narrowScreen.matches ? "Search label or status" : "Search label, id or status";
+  byId("newest-first").hidden = sort.column === NEWEST_FIRST.column && sort.descending;
 
   for (const header of headers) {
     if (header.dataset.sort !== sort.column) header.parentElement?.removeAttribute("aria-sort");
@@ -77,7 +82,7 @@ function row(credential) {
   button.addEventListener("click", () => reporting("credentials-problem", () => revoke(credential)));
   return element(
     "tr",
-    { class: active ? "" : "ended" },
+    { id: `credential-${credential.id}`, class: active ? "" : "ended" },
     element("th", { scope: "row" }, element("bdi", {}, credential.label), element("code", {}, credential.id)),
     element("td", {}, element("span", { class: active ? "badge active" : "badge" }, statusOf(credential))),
     element("td", { class: "optional" }, timeElement(credential.created_at)),
@@ -90,11 +95,11 @@ function row(credential) {
 /** @type {(credential: Credential) => Promise<void>} */
 async function revoke(credential) {
   const title = ["Revoke ", element("bdi", {}, credential.label), "?"];
-  if (!(await confirmRevoking(title, "Whatever uses it loses access at once. This cannot be undone."))) return;
-  notify("credentials-problem", "");
-  await call("DELETE", `credentials/${credential.id}`);
-  clearSecretOf(credential.id);
-  byId("credentials-title").focus({ preventScroll: true });
+  if (!(await confirm({ title, text: "Whatever uses it loses access at once. This cannot be undone." }))) return;
+  /** @type {Credential} */
+  const revoked = await call("DELETE", `credentials/${credential.id}`);
+  credentials.change((items) => items.map((item) => (item.id === revoked.id ? revoked : item)));
+  notify("issue-problem", "");
   announce(`Revoked ${credential.label}.`);
   listsChanged();
 }
@@ -112,6 +117,12 @@ export function showExpiries() {
 }
 
 search.addEventListener("input", render);
+narrowScreen.addEventListener("change", render);
+byId("newest-first").addEventListener("click", () => {
+  sort = NEWEST_FIRST;
+  render();
+  byId("refresh").focus();
+});
 for (const header of headers) {
   header.addEventListener("click", () => {
     const column = header.dataset.sort ?? "";

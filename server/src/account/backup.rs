@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 
 use super::store::Snapshot;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// Room for about a million credentials with their events.
 const MAX_BYTES: u64 = 1 << 30;
 /// age's own bound follows the speed of the moment, so a busy machine would refuse a sound file.
@@ -191,7 +191,8 @@ pub fn read(key: &Key, path: &Path) -> Result<Snapshot, BackupError> {
         .map_err(damaged)?
         .format
     {
-        FORMAT => Ok(serde_json::from_slice::<Contents<Snapshot>>(&json)
+        // Format 2 only added fields, and each has a default.
+        1..=FORMAT => Ok(serde_json::from_slice::<Contents<Snapshot>>(&json)
             .map_err(damaged)?
             .data),
         other => Err(BackupError::UnknownFormat(other)),

@@ -2,6 +2,8 @@
 
 use chrono::TimeDelta;
 
+use super::names::{is_blank, is_control};
+
 const MAX_LABEL_BYTES: usize = 64;
 const DEFAULT_SECONDS: i64 = 60 * 60;
 const MIN_SECONDS: i64 = 60;
@@ -39,7 +41,7 @@ impl Draft {
         let label = label.trim();
         let seconds = lifetime_seconds.unwrap_or(DEFAULT_SECONDS);
         match label.len() {
-            0 => Err(DraftError::EmptyLabel),
+            _ if is_blank(label) => Err(DraftError::EmptyLabel),
             length if length > MAX_LABEL_BYTES => Err(DraftError::LongLabel(length)),
             _ if label.chars().any(is_control) => Err(DraftError::ControlInLabel),
             _ if !(MIN_SECONDS..=MAX_SECONDS).contains(&seconds) => Err(DraftError::Lifetime),
@@ -59,11 +61,6 @@ impl Draft {
     }
 }
 
-/// Line separators and direction overrides count too: they make one label look like another.
-fn is_control(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -80,7 +77,10 @@ mod tests {
             label(&format!("{}x", "é".repeat(32))),
             Err(DraftError::LongLabel(65))
         );
-        assert_eq!(label(" \t "), Err(DraftError::EmptyLabel));
+        for text in ["", " \t ", "\u{200b}", "\u{feff} \u{3164}\u{2800}\u{e0041}"] {
+            assert_eq!(label(text), Err(DraftError::EmptyLabel), "{text:?}");
+        }
+        assert_eq!(label("👩\u{200d}🚒"), Ok("👩\u{200d}🚒".to_owned()));
         for text in [
             "a\nb",
             "a\0",

@@ -1,43 +1,37 @@
-//! Short-lived read-only credentials, and the account page that issues them.
+//! Accounts: read-only credentials, apps that sign in with OAuth, and the page that manages both.
 
+mod admission;
 pub mod backup;
 pub mod draft;
+mod names;
+mod oauth;
 pub mod records;
 pub mod secret;
 pub mod store;
 mod web;
 
-use std::fmt::Display;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use chrono::{SecondsFormat, Utc};
-use forgeline_registry::Caller;
-use futures_util::future::BoxFuture;
-use http::HeaderMap;
+use chrono::Utc;
 
 use crate::App;
-use crate::auth::{
-    Authenticator, CREDENTIAL_PREFIX, Denial, FORGEJO_TOKEN_HEADER, Upstreams, bearer,
-};
+use crate::auth::Upstreams;
 use crate::http::Pages;
-use secret::{Holder, Secret};
-use store::{IfAbsent, Redemption, Store};
+use crate::settings::Retention;
+use oauth::Issuers;
+use store::{IfAbsent, Store};
 pub(crate) use web::is_on_page;
 
 /// How long the sealed tokens of something that has expired may stay in the store.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(15);
+const PRUNE_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
-/// A request that waits for the store holds a place that personal tokens need too.
-const REDEEM_TIMEOUT: Duration = Duration::from_secs(10);
-
-const UNKNOWN: &str = "This credential is not known here: it is mistyped, from another server, or older than a restore.";
-const GET_ANOTHER: &str = "Its owner can issue a new one at /account.";
-
-/// Admits credentials, and leaves personal tokens to the upstreams.
+/// Admits credentials and apps, and leaves personal tokens to the upstreams.
 pub struct Accounts {
     store: Store,
     upstreams: Arc<Upstreams>,
+    issuers: Issuers,
 }
 
 impl Accounts {
@@ -49,7 +43,7 @@ impl Accounts {
         }
     }
 
-    /// Opens the store and builds the page, if `ACCOUNT_DATABASE_URL` is set.
+    /// Opens the store and builds the pages, if `ACCOUNT_DATABASE_URL` is set.
     pub async fn start(app: &App) -> Result<Option<(Arc<Self>, Pages)>, String> {
         let Some(url) = &app.settings.account_database_url else {
             return Ok(None);
@@ -61,86 +55,18 @@ impl Accounts {
         let accounts = Arc::new(Self {
             store: store.clone(),
             upstreams: Arc::clone(&app.upstreams),
+            issuers: Issuers::new(&app.settings),
         });
+        if !accounts.issuers.is_on() {
+            tracing::info!("OAuth is off; set PUBLIC_URL to let hosts sign in with it");
+        }
         tokio::spawn(sweep(Arc::downgrade(&accounts)));
+        tokio::spawn(prune(
+            Arc::downgrade(&accounts),
+            app.settings.account_retention,
+        ));
         Ok(Some((accounts, site.pages(store))))
     }
-
-    async fn redeem(&self, secret: &Secret) -> Result<Redemption, Denial> {
-        tokio::time::timeout(REDEEM_TIMEOUT, self.store.redeem(secret, Utc::now()))
-            .await
-            .map_err(|_| {
-                unavailable(format!(
-                    "the account database gave no answer in {REDEEM_TIMEOUT:?}"
-                ))
-            })?
-            .map_err(unavailable)
-    }
-
-    async fn admit(&self, credential: &str) -> Result<Caller, Denial> {
-        let redemption = match Secret::parse(Holder::Credential, credential) {
-            Some(secret) => self.redeem(&secret).await?,
-            None => Redemption::Unknown,
-        };
-        let (id, denial) = match redemption {
-            Redemption::Unknown => {
-                return Err(Denial::Unauthorized(format!("{UNKNOWN} {GET_ANOTHER}")));
-            }
-            Redemption::Ended { id, end } => {
-                let (what, when) = (
-                    end.reason.phrase(),
-                    end.at.to_rfc3339_opts(SecondsFormat::Secs, true),
-                );
-                (
-                    id,
-                    Denial::Unauthorized(format!("This credential {what} ({when}). {GET_ANOTHER}")),
-                )
-            }
-            Redemption::Usable { id, tokens } => match self.upstreams.admit(&tokens).await {
-                Ok(caller) => {
-                    return Ok(Caller {
-                        credential_id: Some(id),
-                        ..caller
-                    });
-                }
-                Err(Denial::Unauthorized(_)) => {
-                    let message = "The token that this credential's owner signed in with is no longer accepted.";
-                    (id, Denial::Unauthorized(format!("{message} {GET_ANOTHER}")))
-                }
-                Err(outage) => (id, outage),
-            },
-        };
-        let (Denial::Unauthorized(reason) | Denial::Unavailable(reason)) = &denial;
-        tracing::info!(credential_id = id, reason, "credential refused");
-        Err(denial)
-    }
-}
-
-impl Authenticator for Accounts {
-    fn authenticate<'a>(&'a self, headers: &'a HeaderMap) -> BoxFuture<'a, Result<Caller, Denial>> {
-        let Some(credential) = bearer(headers).filter(|token| token.starts_with(CREDENTIAL_PREFIX))
-        else {
-            return self.upstreams.authenticate(headers);
-        };
-        Box::pin(async move {
-            if headers
-                .get_all(FORGEJO_TOKEN_HEADER)
-                .iter()
-                .any(|value| !value.is_empty())
-            {
-                let message = "A credential stands for all of its owner's tokens. Send it without X-Forgejo-Token.";
-                return Err(Denial::Unauthorized(message.to_owned()));
-            }
-            self.admit(credential).await
-        })
-    }
-}
-
-fn unavailable(error: impl Display) -> Denial {
-    tracing::error!(%error, "cannot check a credential");
-    Denial::Unavailable(
-        "Your credential could not be checked: the account database is not answering.".to_owned(),
-    )
 }
 
 async fn sweep(accounts: Weak<Accounts>) {
@@ -149,5 +75,17 @@ async fn sweep(accounts: Weak<Accounts>) {
             tracing::warn!(%error, "cannot erase expired tokens");
         }
         tokio::time::sleep(SWEEP_INTERVAL).await;
+    }
+}
+
+async fn prune(accounts: Weak<Accounts>, retention: Option<Retention>) {
+    while let Some(store) = accounts.upgrade().map(|accounts| accounts.store.clone()) {
+        match store.prune(retention, Utc::now()).await {
+            Ok(0) => {}
+            Ok(rows) => tracing::info!(rows, "pruned old account records"),
+            Err(error) => tracing::warn!(%error, "cannot prune old account records"),
+        }
+        drop(store);
+        tokio::time::sleep(PRUNE_INTERVAL).await;
     }
 }

@@ -1,6 +1,7 @@
-//! What is kept about accounts, without any digest or sealed token. A backup holds exactly these.
+//! What is kept about accounts and apps, without anything that gives access. A backup holds exactly these.
 
 use chrono::{DateTime, Utc};
+use forgeline_registry::Tier;
 use serde::{Deserialize, Serialize};
 
 pub type Time = DateTime<Utc>;
@@ -37,6 +38,37 @@ pub struct Credential {
     pub ended: Option<End>,
 }
 
+/// An app that registered itself for OAuth.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Client {
+    pub id: String,
+    pub name: String,
+    pub redirect_uris: Vec<String>,
+    /// Set for a confidential client. Its secret gives no access without a grant.
+    pub secret_digest: Option<String>,
+    pub created_at: Time,
+    pub approved_at: Option<Time>,
+}
+
+/// A user's approval of an app. It outlasts the session in which it was given.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Grant {
+    pub id: String,
+    pub account_id: String,
+    pub session_id: String,
+    pub number: i64,
+    pub client_id: String,
+    pub client_name: String,
+    pub redirect_uri: String,
+    /// The endpoint at which its tokens are good.
+    pub resource: String,
+    pub tier: Tier,
+    pub created_at: Time,
+    pub expires_at: Time,
+    pub last_used_at: Option<Time>,
+    pub ended: Option<End>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct End {
     pub at: Time,
@@ -62,6 +94,12 @@ pub enum EndReason {
     SessionRevoked,
     Operator,
     Restored,
+    /// The app gave up its grant.
+    Disconnected,
+    /// A spent code or refresh token came again, so two parties hold it.
+    Reused,
+    /// GoCD or Forgejo no longer takes the token that the owner signed in with.
+    TokenRefused,
 }
 
 impl EndReason {
@@ -73,10 +111,13 @@ impl EndReason {
             Self::SessionRevoked => "session_revoked",
             Self::Operator => "operator",
             Self::Restored => "restored",
+            Self::Disconnected => "disconnected",
+            Self::Reused => "reused",
+            Self::TokenRefused => "token_refused",
         }
     }
 
-    /// Completes "this credential …".
+    /// Completes "this credential …" and "this app's access …".
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Expired => "expired",
@@ -85,6 +126,9 @@ impl EndReason {
             Self::SessionRevoked => "ended when its session was revoked",
             Self::Operator => "was ended by an operator",
             Self::Restored => "ended when a backup was restored",
+            Self::Disconnected => "ended when the app disconnected",
+            Self::Reused => "ended when its code or a refresh token was used twice",
+            Self::TokenRefused => "ended when its owner's own token was refused",
         }
     }
 }
@@ -98,6 +142,7 @@ pub struct Event {
     pub reason: Option<EndReason>,
     pub session_id: String,
     pub credential_id: Option<String>,
+    pub grant_id: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,6 +152,8 @@ pub enum EventKind {
     SessionEnded,
     CredentialIssued,
     CredentialEnded,
+    AppApproved,
+    AppEnded,
 }
 
 impl EventKind {
@@ -116,6 +163,8 @@ impl EventKind {
             Self::SessionEnded => "session_ended",
             Self::CredentialIssued => "credential_issued",
             Self::CredentialEnded => "credential_ended",
+            Self::AppApproved => "app_approved",
+            Self::AppEnded => "app_ended",
         }
     }
 }

@@ -35,13 +35,30 @@ struct PlainTokens<Text> {
 pub enum Holder {
     Session,
     Credential,
+    /// OAuth's authorization code, access token, refresh token and client secret.
+    Code,
+    Access,
+    Refresh,
+    Client,
 }
 
 impl Holder {
-    fn prefix(self) -> &'static str {
+    /// Whether the text holds one of forgeline's own secrets, which no other server may be sent.
+    pub fn any_in(text: &str) -> bool {
+        use Holder::*;
+        [Session, Credential, Code, Access, Refresh, Client]
+            .iter()
+            .any(|holder| text.contains(holder.prefix()))
+    }
+
+    pub fn prefix(self) -> &'static str {
         match self {
             Self::Session => "fl_session_",
             Self::Credential => CREDENTIAL_PREFIX,
+            Self::Code => "fl_code_",
+            Self::Access => "fl_at_",
+            Self::Refresh => "fl_rt_",
+            Self::Client => "fl_cs_",
         }
     }
 }
@@ -100,7 +117,33 @@ impl Secret {
             gocd: tokens.gocd.as_ref().map(Token::expose),
             forgejo: tokens.forgejo.as_ref().map(Token::expose),
         };
-        let mut sealed = serde_json::to_vec(&plain).map_err(|_| CryptoError)?;
+        self.encrypt(id, serde_json::to_vec(&plain).map_err(|_| CryptoError)?)
+    }
+
+    pub fn unseal(&self, id: &str, sealed: &str) -> Result<Tokens, CryptoError> {
+        let plain: PlainTokens<String> =
+            serde_json::from_slice(&self.decrypt(id, sealed)?).map_err(|_| CryptoError)?;
+        let token =
+            |text: Option<String>| text.map(Token::new).transpose().map_err(|_| CryptoError);
+        Ok(Tokens {
+            gocd: token(plain.gocd)?,
+            forgejo: token(plain.forgejo)?,
+        })
+    }
+
+    /// Encrypts the secret that replaces this one, for a holder who missed it.
+    pub fn seal_successor(&self, id: &str, successor: &Self) -> Result<String, CryptoError> {
+        self.encrypt(id, successor.bytes.to_vec())
+    }
+
+    pub fn unseal_successor(&self, id: &str, sealed: &str) -> Result<Self, CryptoError> {
+        Ok(Self {
+            holder: self.holder,
+            bytes: self.decrypt(id, sealed)?,
+        })
+    }
+
+    fn encrypt(&self, id: &str, mut sealed: Vec<u8>) -> Result<String, CryptoError> {
         let nonce = random::<NONCE_LEN>()?;
         self.sealing_key()?.seal_in_place_append_tag(
             Nonce::assume_unique_for_key(nonce),
@@ -110,7 +153,7 @@ impl Secret {
         Ok(BASE64.encode([&nonce[..], &sealed].concat()))
     }
 
-    pub fn unseal(&self, id: &str, sealed: &str) -> Result<Tokens, CryptoError> {
+    fn decrypt(&self, id: &str, sealed: &str) -> Result<Zeroizing<Vec<u8>>, CryptoError> {
         let mut sealed = Zeroizing::new(BASE64.decode(sealed).map_err(|_| CryptoError)?);
         let (nonce, rest) = sealed
             .split_first_chunk_mut::<NONCE_LEN>()
@@ -120,13 +163,7 @@ impl Secret {
             Aad::from(id),
             rest,
         )?;
-        let plain: PlainTokens<String> = serde_json::from_slice(plain).map_err(|_| CryptoError)?;
-        let token =
-            |text: Option<String>| text.map(Token::new).transpose().map_err(|_| CryptoError);
-        Ok(Tokens {
-            gocd: token(plain.gocd)?,
-            forgejo: token(plain.forgejo)?,
-        })
+        Ok(Zeroizing::new(plain.to_vec()))
     }
 
     fn sealing_key(&self) -> Result<LessSafeKey, CryptoError> {

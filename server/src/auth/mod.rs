@@ -5,7 +5,7 @@ mod tokens;
 mod upstream;
 mod upstreams;
 
-use forgeline_registry::Caller;
+use forgeline_registry::{Caller, Grant};
 use futures_util::future::BoxFuture;
 use http::HeaderMap;
 
@@ -19,6 +19,16 @@ pub use upstreams::Upstreams;
 pub trait Authenticator: Send + Sync {
     /// The server fills in the caller's `request_id`.
     fn authenticate<'a>(&'a self, headers: &'a HeaderMap) -> BoxFuture<'a, Result<Caller, Denial>>;
+
+    /// The URL from which the sender of this request can learn how to sign in with OAuth, if it can.
+    fn resource_metadata(&self, _headers: &HeaderMap) -> Option<String> {
+        None
+    }
+
+    /// Hears that an app is about to be told `insufficient_scope`.
+    fn note_challenge<'a>(&'a self, _grant: &'a Grant) -> BoxFuture<'a, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// Why a request has no caller. The text goes to a stranger, so it quotes no server.

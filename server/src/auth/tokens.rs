@@ -4,6 +4,7 @@ use forgeline_sdk::{Service, Token};
 use http::{HeaderMap, HeaderName, header};
 
 use super::Denial;
+use crate::account::secret::Holder;
 use crate::settings::SettingsError;
 
 /// Carries the Forgejo token where `Authorization` carries GoCD's.
@@ -19,6 +20,13 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    pub fn get(&self, service: Service) -> Option<&Token> {
+        match service {
+            Service::Gocd => self.gocd.as_ref(),
+            Service::Forgejo => self.forgejo.as_ref(),
+        }
+    }
+
     /// Reads `GOCD_TOKEN` and `FORGEJO_TOKEN`.
     pub fn from_env() -> Result<Self, SettingsError> {
         let read = |name: &str| {
@@ -72,10 +80,10 @@ pub fn bearer(headers: &HeaderMap) -> Option<&str> {
 }
 
 fn personal_token(source: &str, text: &str) -> Result<Token, String> {
-    if text.starts_with(CREDENTIAL_PREFIX) {
+    if Holder::any_in(text) {
         return Err(format!(
-            "{source} holds a forgeline credential where a personal token is needed. A credential works only \
-             as the bearer token of a server that has ACCOUNT_DATABASE_URL set."
+            "{source} holds a forgeline credential where a personal token is needed. A credential or an OAuth \
+             access token works only as the bearer token of a server that has ACCOUNT_DATABASE_URL set."
         ));
     }
     Token::new(text).map_err(|error| format!("{source}: {error}"))

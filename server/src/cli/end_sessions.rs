@@ -19,7 +19,7 @@ struct Arguments {
 
 pub fn command() -> Command {
     Arguments::augment_args(Command::new(NAME))
-        .about("End all of one user's sessions and credentials, on every replica")
+        .about("End all of one user's sessions, credentials and connected apps, on every replica")
 }
 
 pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
@@ -28,13 +28,14 @@ pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
     let Ended {
         sessions,
         credentials,
+        apps,
     } = store
         .end_all_sessions(&login, Utc::now())
         .await
         .map_err(Exit::failure)?;
     writeln!(
         std::io::stdout(),
-        "Ended for {login} (sessions: {sessions}, credentials: {credentials})."
+        "Ended for {login} (sessions: {sessions}, credentials: {credentials}, apps: {apps})."
     )
     .map_err(Exit::failure)
 }

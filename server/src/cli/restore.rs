@@ -49,7 +49,7 @@ pub async fn run(matches: &ArgMatches) -> Result<(), Exit> {
     let snapshot =
         backup::read(&key.map_err(Exit::usage)?, &arguments.file).map_err(Exit::failure)?;
     let report = format!(
-        "Restored {} ({snapshot}). Every session and credential in it has ended.",
+        "Restored {} ({snapshot}). Every session, credential and connected app in it has ended.",
         arguments.file.display()
     );
     let store = open_store(IfAbsent::Create).await?;

@@ -8,6 +8,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
+use forgeline_registry::Caller;
 use forgeline_registry::mcp::Handler;
 use futures_util::{StreamExt, stream};
 use http::request::Parts;
@@ -21,12 +22,13 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::challenge::ConnectedApp;
 use super::limits::{Limits, Slot, User};
 use super::record::{Identity, Record};
 use super::request::{self, BodyLimits};
 use super::response::Refusal;
 use super::running::{Call, Running};
-use super::{Shutdown, messages};
+use super::{Shutdown, challenge, messages};
 use crate::auth::{Authenticator, FORGEJO_TOKEN_HEADER};
 use crate::{App, null_params};
 
@@ -94,19 +96,29 @@ impl Endpoint {
         user.count_call()?;
         let running = user.running.add(Call {
             request: body.clone(),
-            credential_id: record.credential_id().map(str::to_owned),
+            delegate_id: record.delegate_id().map(str::to_owned),
             stop: self.cut_off.child_token(),
         });
+        let app = self.connected_app(&parts);
         let dispatched = self.dispatch(parts, body.clone());
-        let Some(response) = running.call.stop.run_until_cancelled(dispatched).await else {
+        let Some(mut response) = running.call.stop.run_until_cancelled(dispatched).await else {
             return unfinished(&body, &self.cut_off)
                 .map(|error| Json(error).into_response())
                 .ok_or_else(stopping);
         };
+        // The body stays, for a host that shows it. In a batch it is all that there is.
+        if let Some(app) = app
+            && let Some(challenge) = app.step_up(&*self.authenticator).await
+        {
+            *response.status_mut() = StatusCode::FORBIDDEN;
+            response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, challenge);
+        }
         if response.status() == StatusCode::ACCEPTED
             && let Some(id) = messages::cancelled_id(&body)
         {
-            user.running.cancel(&id, record.credential_id());
+            user.running.cancel(&id, record.delegate_id());
         }
         let is_stream = response
             .headers()
@@ -118,6 +130,15 @@ impl Endpoint {
         })
     }
 
+    fn connected_app(&self, request: &Parts) -> Option<ConnectedApp> {
+        let caller: &Arc<Caller> = request.extensions.get()?;
+        caller.grant.as_ref()?;
+        Some(ConnectedApp {
+            caller: Arc::clone(caller),
+            resource_metadata: self.authenticator.resource_metadata(&request.headers)?,
+        })
+    }
+
     /// `None` is a request to end a session. There are none here, but a client may hold one from another server.
     async fn admit(
         &self,
@@ -126,11 +147,16 @@ impl Endpoint {
     ) -> Result<Option<Admitted>, Refusal> {
         let (mut parts, body) = request.into_parts();
         let server_slot = self.limits.take_slot()?;
-        let mut caller = self.authenticator.authenticate(&parts.headers).await?;
+        let mut caller =
+            (self.authenticator.authenticate(&parts.headers).await).map_err(|denial| {
+                Refusal::from(denial)
+                    .challenging(challenge::sign_in(&*self.authenticator, &parts.headers))
+            })?;
         caller.request_id.clone_from(&record.request_id);
         record.identity = Some(Identity {
             login: caller.login.clone(),
             credential_id: caller.credential_id.clone(),
+            grant_id: caller.grant.as_ref().map(|grant| grant.id.clone()),
         });
         match parts.method {
             Method::POST => request::negotiate(&mut parts.headers)?,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::response::{IntoResponse, Redirect, Response};
 use futures_util::FutureExt;
-use http::{Method, Request, StatusCode, Uri, header};
+use http::{HeaderValue, Method, Request, StatusCode, Uri, header};
 use hyper::body::Incoming;
 use tower::ServiceExt;
 
@@ -24,10 +24,10 @@ use crate::auth::{Authenticator, Upstreams};
 use crate::metrics::{self, Metrics};
 use crate::settings::UrlPath;
 
-/// Pages served at a path and below it. Their `Host` is checked as the endpoint's is; `Origin` is theirs to check.
+/// Pages served at some paths and below them. Their `Host` is checked as the endpoint's is; `Origin` is theirs to check.
 pub struct Pages {
     /// Such as `/account`. The router sees whole paths.
-    pub prefix: &'static str,
+    pub prefixes: Vec<&'static str>,
     pub router: Router,
 }
 
@@ -101,6 +101,7 @@ impl Front {
         ends: Ends,
         record: &mut Record,
     ) -> Result<Response, Refusal> {
+        name_host(&mut request);
         let path = request.uri().path();
         if let Some(response) = self.operations(request.method(), path).await {
             return response;
@@ -108,7 +109,7 @@ impl Front {
         if let Some(pages) = self
             .pages
             .as_ref()
-            .filter(|pages| is_under(pages.prefix, path))
+            .filter(|pages| pages.prefixes.iter().any(|prefix| is_under(prefix, path)))
         {
             self.guard.check_host(&request, ends.to_loopback)?;
             request.extensions_mut().insert(Visit {
@@ -154,6 +155,17 @@ impl Front {
             )
                 .into_response(),
         }))
+    }
+}
+
+/// HTTP/2 has the host in the address, and an `Authenticator` sees only headers.
+fn name_host(request: &mut Request<Incoming>) {
+    let host = request
+        .uri()
+        .authority()
+        .map(|host| HeaderValue::from_str(host.as_str()));
+    if let Some(Ok(host)) = host {
+        request.headers_mut().entry(header::HOST).or_insert(host);
     }
 }
 

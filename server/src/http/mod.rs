@@ -1,6 +1,7 @@
 //! The HTTP server: Streamable HTTP without sessions, probes and metrics.
 
 mod activity;
+mod challenge;
 mod connection;
 mod endpoint;
 mod front;
@@ -30,6 +31,7 @@ use connection::Connections;
 use front::Front;
 pub(crate) use front::is_under;
 pub use front::{Pages, Visit};
+pub(crate) use origin::is_loopback;
 pub use record::Identity;
 pub use tls::Tls;
 
@@ -66,7 +68,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// A server for callers with personal tokens, and with credentials where `ACCOUNT_DATABASE_URL` is set.
+    /// A server for callers with personal tokens, and with credentials and OAuth where `ACCOUNT_DATABASE_URL` is set.
     pub async fn bind(app: &App) -> Result<Self, ServeError> {
         match Accounts::start(app).await.map_err(ServeError)? {
             Some((accounts, pages)) => Self::bind_with(app, accounts, Some(pages)).await,

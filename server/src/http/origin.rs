@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use http::uri::Authority;
 use http::{HeaderValue, Request, StatusCode, header};
-use url::Url;
+use url::{Host, Url};
 
 use super::response::Refusal;
 use crate::settings::{HostPattern, OriginPattern, Settings};
@@ -12,6 +12,8 @@ use crate::settings::{HostPattern, OriginPattern, Settings};
 pub(super) struct OriginGuard {
     hosts: Vec<HostPattern>,
     origins: Vec<OriginPattern>,
+    /// That of `PUBLIC_URL`. Unlike `hosts`, it turns no check on.
+    public_host: Option<HostPattern>,
     always_check_origin: bool,
 }
 
@@ -24,7 +26,12 @@ impl OriginGuard {
         // With security off no token stands between a web page and GoCD.
         let always_check_origin =
             !hosts.is_empty() || !origins.is_empty() || settings.gocd_security_off;
+        let public_host = settings
+            .public_url
+            .as_ref()
+            .map(|url| url.url().authority().parse());
         Self {
+            public_host: public_host.and_then(Result::ok).map(HostPattern::Named),
             hosts,
             origins,
             always_check_origin,
@@ -62,7 +69,7 @@ impl OriginGuard {
         }
     }
 
-    /// Whether this is a loopback name, or one that `ALLOWED_HOSTS` spells out.
+    /// Whether this is a loopback name, or one that `ALLOWED_HOSTS` or `PUBLIC_URL` spells out.
     fn knows(&self, name: &str, port: Option<u16>) -> bool {
         let name = name.trim_end_matches('.');
         let is_loopback = name.eq_ignore_ascii_case("localhost")
@@ -74,16 +81,20 @@ impl OriginGuard {
         let port_fits =
             |allowed: u16| port.map_or(matches!(allowed, 80 | 443), |port| port == allowed);
         is_loopback
-            || self.hosts.iter().any(|pattern| match pattern {
-                HostPattern::Named(allowed) => {
-                    allowed
-                        .host()
-                        .trim_end_matches('.')
-                        .eq_ignore_ascii_case(name)
-                        && allowed.port_u16().is_none_or(port_fits)
-                }
-                HostPattern::Any => false,
-            })
+            || self
+                .hosts
+                .iter()
+                .chain(&self.public_host)
+                .any(|pattern| match pattern {
+                    HostPattern::Named(allowed) => {
+                        allowed
+                            .host()
+                            .trim_end_matches('.')
+                            .eq_ignore_ascii_case(name)
+                            && allowed.port_u16().is_none_or(port_fits)
+                    }
+                    HostPattern::Any => false,
+                })
     }
 
     fn trusts(&self, origin: &HeaderValue) -> bool {
@@ -101,6 +112,15 @@ impl OriginGuard {
                 }
                 OriginPattern::Any => true,
             })
+    }
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
     }
 }
 

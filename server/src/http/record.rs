@@ -24,6 +24,7 @@ const CLIENT_LEFT: u16 = 499;
 pub struct Identity {
     pub login: String,
     pub credential_id: Option<String>,
+    pub grant_id: Option<String>,
 }
 
 pub(super) struct Record {
@@ -58,8 +59,10 @@ impl Record {
         self.uri.path()
     }
 
-    pub fn credential_id(&self) -> Option<&str> {
-        self.identity.as_ref()?.credential_id.as_deref()
+    /// The credential or grant that made the request.
+    pub fn delegate_id(&self) -> Option<&str> {
+        let identity = self.identity.as_ref()?;
+        (identity.credential_id.as_deref()).or(identity.grant_id.as_deref())
     }
 
     pub fn attach(mut self, mut response: Response) -> Response<RecordedBody> {
@@ -84,7 +87,8 @@ impl Drop for Record {
             duration_ms = self.started.elapsed().as_millis(),
             request_id = self.request_id,
             login = identity.map(|identity| identity.login.as_str()),
-            credential_id = self.credential_id(),
+            credential_id = identity.and_then(|identity| identity.credential_id.as_deref()),
+            grant_id = identity.and_then(|identity| identity.grant_id.as_deref()),
             "request"
         );
         if let Some(metrics) = &self.metrics {

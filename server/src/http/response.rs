@@ -41,6 +41,14 @@ impl Refusal {
         .with(header::RETRY_AFTER, seconds.into())
     }
 
+    /// Puts OAuth's challenge in place of a 401's bare one.
+    pub fn challenging(self, challenge: Option<HeaderValue>) -> Self {
+        match challenge.filter(|_| self.status == StatusCode::UNAUTHORIZED) {
+            Some(challenge) => self.with(header::WWW_AUTHENTICATE, challenge),
+            None => self,
+        }
+    }
+
     fn with(self, name: HeaderName, value: HeaderValue) -> Self {
         Self {
             header: Some((name, value)),

@@ -14,7 +14,8 @@ pub(super) struct RunningCalls(Arc<Mutex<Vec<Arc<Call>>>>);
 pub(super) struct Call {
     /// Its id is read only when a cancellation arrives.
     pub request: Bytes,
-    pub credential_id: Option<String>,
+    /// The credential or grant that made it.
+    pub delegate_id: Option<String>,
     pub stop: CancellationToken,
 }
 
@@ -35,10 +36,10 @@ impl RunningCalls {
     }
 
     /// Two clients of one user may both be using an id. Then neither call is stopped.
-    pub fn cancel(&self, id: &Value, credential_id: Option<&str>) {
+    pub fn cancel(&self, id: &Value, delegate_id: Option<&str>) {
         let mut calls = self.lock().clone();
         calls.retain(|call| {
-            call.credential_id.as_deref() == credential_id
+            call.delegate_id.as_deref() == delegate_id
                 && messages::id_of(&call.request).as_ref() == Some(id)
         });
         if let [only] = calls.as_slice() {

@@ -18,11 +18,12 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use rmcp::{ClientHandler, RoleClient};
 use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
-use url::{Host, Url};
+use url::Url;
 
 use self::failure::RelayError;
 pub(crate) use self::proxy::Proxy;
 use crate::Settings;
+use crate::http::is_loopback;
 use crate::settings::SettingsError;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -177,15 +178,6 @@ impl Relay {
                 )))
             }
         }
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
     }
 }
 

@@ -3,8 +3,10 @@
 mod addresses;
 mod duration;
 mod file;
+mod lifetimes;
 mod manual;
 mod near_misses;
+mod oauth;
 mod other_words;
 mod spelling;
 mod table;
@@ -22,8 +24,10 @@ use indexmap::IndexMap;
 use crate::account::is_on_page;
 pub use addresses::{BaseUrl, DatabaseUrl, HostPattern, ListenAddress, OriginPattern, UrlPath};
 pub use duration::unless_zero;
+pub use lifetimes::{GrantLifetime, Retention};
 #[doc(hidden)]
 pub use manual::manual;
+pub use oauth::{ClientHost, PublicUrl, RedirectScheme};
 pub use table::Settings;
 use table::{Definition, Mistake, TABLE};
 pub use value::{AnswerChars, ByteSize, Headers, SigningKey};
@@ -134,9 +138,7 @@ impl Settings {
             findings.add(true, finding.to_owned());
         }
         let is_probe = |path: &UrlPath| ["/healthz", "/readyz"].contains(&path.as_str());
-        let is_taken = |path: &UrlPath| {
-            is_probe(path) || (is_on_page(path.as_str()) && self.account_database_url.is_some())
-        };
+        let is_taken = |path: &UrlPath| is_probe(path) || is_on_page(self, path.as_str());
         if is_probe(&self.mcp_endpoint_path) {
             let path = self.mcp_endpoint_path.as_str();
             findings.add(
@@ -152,9 +154,20 @@ impl Settings {
             findings.warnings.push(finding);
         }
         let endpoint = self.mcp_endpoint_path.as_str();
-        if let Some(path) =
-            (self.metrics_path).take_if(|path| is_taken(path) || path.as_str() == endpoint)
-        {
+        if let Some(url) = &self.public_url {
+            if self.account_database_url.is_none() {
+                let finding = "PUBLIC_URL turns OAuth on only with ACCOUNT_DATABASE_URL";
+                findings.warnings.push(finding.to_owned());
+            } else if url.as_str().ends_with(endpoint) {
+                findings.warnings.push(format!(
+                    "PUBLIC_URL ends with MCP_ENDPOINT_PATH, so hosts must use {}{endpoint}; if that is not meant, leave {endpoint} out",
+                    url.as_str()
+                ));
+            }
+        }
+        let clashes = (self.metrics_path.as_ref())
+            .is_some_and(|path| is_taken(path) || path.as_str() == endpoint);
+        if let Some(path) = self.metrics_path.take_if(|_| clashes) {
             let path = path.as_str();
             findings.add(
                 false,

@@ -8,6 +8,8 @@ use http::HeaderName;
 use tracing::Level;
 
 use super::addresses::{BaseUrl, DatabaseUrl, HostPattern, ListenAddress, OriginPattern, UrlPath};
+use super::lifetimes::{GrantLifetime, Retention};
+use super::oauth::{ClientHost, PublicUrl, RedirectScheme};
 use super::value::{AnswerChars, ByteSize, Headers, SigningKey, Value, check};
 
 /// What a mistake in a setting does to the start.
@@ -178,13 +180,33 @@ settings! {
         metrics_path: Option<UrlPath> = "", Warns;
     }
     "Credentials" {
-        /// Turns on the account page and read-only credentials: `sqlite://FILE`, created if absent, or a
+        /// Turns on the account page, read-only credentials and OAuth: `sqlite://FILE`, created if absent, or a
         /// `postgres://` URL for replicas.
         account_database_url: Option<DatabaseUrl> = "", Stops;
+        /// How long ended sessions, credentials and apps are kept, with their history: a time such as `30d`, or
+        /// `forever`. Unset, it is 90 days, but forever for a database that held accounts before it had format 2.
+        account_retention: Option<Retention> = "", Stops;
         /// The header in which a proxy gives the client's address, such as `X-Forwarded-For`, so that sign-ins
         /// are limited for each client. Its last address counts. Set it only if clients cannot bypass the proxy.
         client_address_header: Option<HeaderName> = "", Warns;
         /// The forgeline server to which the shell and `forgeline mcp` relay when given `FORGELINE_API_TOKEN`.
         forgeline_url: Option<BaseUrl> = "", Stops;
+    }
+    "OAuth" {
+        /// The address at which hosts and browsers reach this server, without `MCP_ENDPOINT_PATH`: `https://mcp.example.com`,
+        /// with any path that a proxy puts in front. OAuth needs it, unless the server listens only on loopback.
+        public_url: Option<PublicUrl> = "", StopsInFile;
+        /// How long an app that is approved from now on stays connected: from `10m` to `30d`.
+        oauth_grant_lifetime: GrantLifetime = "30d", Guards;
+        /// Lets an app name itself by the URL of its metadata document, which this server then fetches. Turn it off
+        /// where the server cannot reach the internet directly; apps then register.
+        oauth_client_documents: bool = "true", Guards;
+        /// The only hosts from which such documents are fetched, such as `claude.ai, vscode.dev`. Unset, any host. A name
+        /// must resolve to public addresses; an address that is listed here by number need not be public.
+        oauth_client_hosts: Vec<ClientHost> = "", Guards;
+        /// Lets any app register itself, as older hosts must. Off, apps that did so cannot sign in or refresh.
+        oauth_registration: bool = "true", Guards;
+        /// Apps' own URL schemes to which a sign-in may return, such as `cursor`, besides HTTPS and loopback.
+        oauth_redirect_schemes: Vec<RedirectScheme> = "", Warns;
     }
 }

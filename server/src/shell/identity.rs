@@ -9,6 +9,7 @@ use forgeline_sdk::{Service, Token};
 
 use super::files::{read_text, without_bom};
 use crate::Settings;
+use crate::account::secret::Holder;
 use crate::auth::{CREDENTIAL_PREFIX, Tokens};
 use crate::cli::{Exit, flags};
 
@@ -140,7 +141,7 @@ fn variable(name: &str) -> Option<String> {
 fn personal_from_stdin(service: Service) -> Result<Token, Exit> {
     let text = secret_from_stdin(&format!("{service} token"))?;
     let token = token("--token-stdin", &text)?;
-    if token.expose().starts_with(CREDENTIAL_PREFIX) {
+    if Holder::any_in(token.expose()) {
         return Err(Exit::usage(
             "--token-stdin was given a forgeline credential; use --api-token-stdin, with FORGELINE_URL",
         ));

@@ -11,6 +11,38 @@ use super::{assert_refused, serve};
 use crate::harness::{Answer, Launch, request};
 
 #[tokio::test]
+async fn a_session_whose_token_was_revoked_issues_nothing_and_asks_for_a_new_sign_in() {
+    let refused = || Reply::json(401, json!({ "message": "Invalid token." }));
+    let (gocd, forgejo) = (Replay::gocd(), Replay::forgejo());
+    let database = Database::sqlite();
+    let launch = Launch::both(gocd.url(), forgejo.url()).env("UPSTREAM_RETRIES", "0");
+    let server = database.behind(launch).serve().await;
+    let tokens =
+        json!({ "gocd_token": gocd.token("admin"), "forgejo_token": forgejo.token("dev1") });
+    let visitor = Visitor::sign_in(&server, tokens).await;
+    let issue = async || {
+        visitor
+            .try_issue(&server, json!({ "label": "agent" }))
+            .await
+    };
+
+    for (upstream, route, name) in [
+        (&gocd, "GET /go/api/current_user", "GoCD"),
+        (&forgejo, "GET /api/v1/user", "Forgejo"),
+    ] {
+        upstream.script(route, refused());
+        let answer = issue().await;
+        assert_refused(&answer, 401, &format!("{name} no longer accepts the token"));
+        assert!(answer.header("set-cookie").contains("Max-Age=0"));
+    }
+    gocd.script("GET /go/api/current_user", Reply::empty(503));
+    assert_refused(&issue().await, 503, "nothing was issued");
+    assert_eq!(database.count("credentials").await, 0);
+    forgejo.script("GET /api/v1/user", Reply::empty(503));
+    assert_eq!(issue().await.status, 201);
+}
+
+#[tokio::test]
 async fn a_credential_reads_with_its_owners_token() {
     let (database, gocd) = (Database::sqlite(), Replay::gocd());
     let server = serve(&database, &gocd).await;

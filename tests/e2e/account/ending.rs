@@ -79,7 +79,10 @@ async fn every_end_is_felt_at_once_on_another_replica(database: Database) {
     let ended = operator.run(&["end-sessions", "ADMIN"]).await;
     assert_eq!(
         (ended.status, ended.stdout.as_str()),
-        (0, "Ended for ADMIN (sessions: 2, credentials: 2).\n")
+        (
+            0,
+            "Ended for ADMIN (sessions: 2, credentials: 2, apps: 0).\n"
+        )
     );
     for credential in [of_desk, of_new_session] {
         assert_refused(&credential.ping(&there).await, 401, "by an operator");

@@ -8,7 +8,7 @@ use forgeline_test_support::replay::Replay;
 use serde_json::json;
 
 use super::database::Database;
-use super::formats::{fixture, format_1_snapshot};
+use super::formats::{fixture, snapshot_of_format};
 use super::store::{at, sign_in};
 use super::visitor::Visitor;
 use super::{assert_exit, assert_refused, holds, serve};
@@ -142,7 +142,7 @@ async fn a_refused_restore_changes_nothing(database: Database) {
     let before = store.snapshot().await.unwrap();
     let mut flipped = sound.clone();
     flipped[sound.len() - 100] ^= 1;
-    let mut orphans = format_1_snapshot();
+    let mut orphans = snapshot_of_format(1);
     orphans.sessions.pop();
     backup::write(
         &orphans,
@@ -151,14 +151,14 @@ async fn a_refused_restore_changes_nothing(database: Database) {
     )
     .unwrap();
     let orphans = std::fs::read(operator.path("orphans.age")).unwrap();
-    let later = age::encrypt(&other_key.to_public(), br#"{"format":2,"data":[]}"#).unwrap();
+    let later = age::encrypt(&other_key.to_public(), br#"{"format":3,"data":[]}"#).unwrap();
     for (content, key, words) in [
         (&sound[..], "other.key", "does not open this backup"),
         (&flipped, &key, "damaged"),
         (&sound[..sound.len() - 1], &key, "damaged"),
         (&[&sound[..], b"\n"].concat(), &key, "damaged"),
         (b"", &key, "damaged"),
-        (&later, "other.key", "format 2"),
+        (&later, "other.key", "format 3"),
         (&orphans, &key, "constraint"),
     ] {
         assert_exit(&restore(content, key, &["--replace"]).await, 1, words);

@@ -298,7 +298,7 @@ async fn pages_neither_skip_nor_repeat_while_rows_are_added(database: Database) 
 async fn replicas_may_start_together_but_not_on_a_newer_format(database: Database) {
     join_all([(); 3].map(|()| database.store())).await;
     database
-        .execute("UPDATE _sqlx_migrations SET version = 99")
+        .execute("UPDATE _sqlx_migrations SET version = 99 WHERE version = 2")
         .await;
     let refusal = Store::open(&database.url, IfAbsent::Create)
         .await

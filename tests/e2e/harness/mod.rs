@@ -11,6 +11,7 @@
 mod client;
 mod launch;
 mod log;
+mod nginx;
 mod server;
 mod stub;
 
@@ -20,6 +21,7 @@ pub use client::{Answer, Client, http_client, request, tool_call, tool_result};
 pub use forgeline_test_support::required;
 pub use launch::{Launch, Output};
 pub use log::Log;
+pub use nginx::{Nginx, unused_address};
 pub use server::Server;
 pub use stub::{ClosedPort, Stub};
 

@@ -2,15 +2,17 @@
 
 use sqlx::{Any, AnyConnection, Transaction};
 
-use super::rows::insert_event;
-use super::{Engine, SignedIn, Store, StoreError};
-use crate::account::records::{Account, EndReason, Event, EventKind, Time};
+use super::rows::{columns, insert_event};
+use super::{Ended, Engine, SignedIn, Store, StoreError};
+use crate::account::records::{Account, EndReason, Event, EventKind, Grant, Time};
 
 pub(super) struct Change {
     transaction: Transaction<'static, Any>,
     account: Account,
     now: Time,
     events: Vec<Event>,
+    /// Those that the events concern, for the log.
+    grants: Vec<Grant>,
 }
 
 impl Store {
@@ -27,7 +29,9 @@ impl Store {
     pub async fn sweep(&self, now: Time) -> Result<(), StoreError> {
         let accounts: Vec<String> = sqlx::query_scalar(
             "SELECT account_id FROM sessions WHERE ended_at IS NULL AND expires_at <= $1
-             UNION SELECT account_id FROM credentials WHERE ended_at IS NULL AND expires_at <= $1",
+             UNION SELECT account_id FROM credentials WHERE ended_at IS NULL AND expires_at <= $1
+             UNION SELECT account_id FROM grants WHERE ended_at IS NULL AND expires_at <= $1
+             UNION SELECT account_id FROM grants JOIN grant_tokens ON grant_id = id WHERE grant_tokens.expires_at <= $1",
         )
         .bind(now.timestamp_millis())
         .fetch_all(&self.pool)
@@ -61,6 +65,11 @@ impl Change {
              WHERE account_id = $1 AND ended_at IS NULL AND expires_at <= $2",
             "UPDATE sessions SET ended_at = expires_at, end_reason = 'expired', sealed_tokens = NULL
              WHERE account_id = $1 AND ended_at IS NULL AND expires_at <= $2",
+            "UPDATE grants SET ended_at = expires_at, end_reason = 'expired'
+             WHERE account_id = $1 AND ended_at IS NULL AND expires_at <= $2",
+            // No token outlasts its grant.
+            "DELETE FROM grant_tokens
+             WHERE expires_at <= $2 AND (SELECT account_id FROM grants WHERE id = grant_id) = $1",
         ] {
             sqlx::query(expire).bind(account_id).bind(now.timestamp_millis()).execute(&mut *transaction).await?;
         }
@@ -69,6 +78,7 @@ impl Change {
             account,
             now,
             events: Vec::new(),
+            grants: Vec::new(),
         })
     }
 
@@ -105,8 +115,73 @@ impl Change {
             reason,
             session_id: session.to_owned(),
             credential_id: credential.map(str::to_owned),
+            grant_id: None,
         });
         self.account.last_event
+    }
+
+    pub fn record_for_grant(
+        &mut self,
+        kind: EventKind,
+        reason: Option<EndReason>,
+        grant: &Grant,
+    ) -> i64 {
+        let number = self.record(kind, reason, &grant.session_id, None);
+        if let Some(event) = self.events.last_mut() {
+            event.grant_id = Some(grant.id.clone());
+        }
+        self.grants.push(grant.clone());
+        number
+    }
+
+    /// Ends the account's live grants that have this id, or were approved in this session.
+    pub async fn end_grants(
+        &mut self,
+        id_or_session: &str,
+        reason: EndReason,
+    ) -> Result<usize, StoreError> {
+        let mut ended: Vec<Grant> = sqlx::query_as(concat!(
+            "UPDATE grants SET ended_at = $1, end_reason = $2
+             WHERE account_id = $3 AND ended_at IS NULL AND (id = $4 OR session_id = $4) RETURNING ",
+            columns!(grants)
+        ))
+        .bind(self.now.timestamp_millis())
+        .bind(reason.name())
+        .bind(&self.account.id)
+        .bind(id_or_session)
+        .fetch_all(&mut *self.transaction)
+        .await?;
+        ended.sort_by_key(|grant| grant.number);
+        for grant in &ended {
+            // The digests stay until they expire, so that a refusal can give its cause.
+            sqlx::query("UPDATE grant_tokens SET sealed_tokens = NULL, sealed_successor = NULL WHERE grant_id = $1")
+                .bind(&grant.id)
+                .execute(&mut *self.transaction)
+                .await?;
+            self.record_for_grant(EventKind::AppEnded, Some(reason), grant);
+        }
+        Ok(ended.len())
+    }
+
+    /// Ends all that the account has, for an operator.
+    pub async fn end_everything(&mut self, ended: &mut Ended) -> Result<(), StoreError> {
+        let reason = EndReason::Operator;
+        for id in self.ids("SELECT id FROM sessions WHERE account_id = $1 AND ended_at IS NULL ORDER BY number").await? {
+            ended.credentials += self.end_session(&id, reason).await?;
+            ended.sessions += 1;
+        }
+        for id in self
+            .ids("SELECT id FROM grants WHERE account_id = $1 AND ended_at IS NULL ORDER BY number")
+            .await?
+        {
+            ended.apps += self.end_grants(&id, reason).await?;
+        }
+        Ok(())
+    }
+
+    async fn ids(&mut self, statement: &'static str) -> Result<Vec<String>, StoreError> {
+        let query = sqlx::query_scalar(statement).bind(&self.account.id);
+        Ok(query.fetch_all(&mut *self.transaction).await?)
     }
 
     /// Ends the account's live credentials that have this id, or this session.
@@ -169,12 +244,18 @@ impl Change {
         self.transaction.commit().await?;
 
         for event in &self.events {
+            let grant =
+                (self.grants.iter()).find(|grant| event.grant_id.as_ref() == Some(&grant.id));
             tracing::info!(
                 target: "audit",
                 action = event.kind.name(),
                 login = self.account.login,
                 session_id = event.session_id,
                 credential_id = event.credential_id,
+                grant_id = event.grant_id,
+                client_id = grant.map(|grant| grant.client_id.as_str()),
+                client = grant.map(|grant| grant.client_name.as_str()),
+                tier = grant.map(|grant| grant.tier.as_str()),
                 reason = event.reason.map(EndReason::name),
                 "account"
             );

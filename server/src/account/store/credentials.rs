@@ -12,7 +12,7 @@ use crate::account::secret::{Holder, Secret, new_id};
 use crate::auth::Tokens;
 
 /// How stale "last used" may be. It keeps a busy credential from writing on every call.
-const USE_PRECISION: TimeDelta = TimeDelta::minutes(1);
+pub(super) const USE_PRECISION: TimeDelta = TimeDelta::minutes(1);
 
 pub struct Issued {
     pub credential: Credential,

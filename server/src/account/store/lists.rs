@@ -1,12 +1,14 @@
 //! An owner's lists, newest first, a page at a time.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
 
 use super::rows::columns;
 use super::{SignedIn, Store, StoreError};
-use crate::account::records::{Credential, End, Event, Session, Time};
+use crate::account::records::{Credential, End, Event, Grant, Session, Time};
 
 const PAGE_SIZE: usize = 25;
 
@@ -21,7 +23,15 @@ pub struct Page<Item> {
 pub struct HistoryEntry {
     #[serde(flatten)]
     pub event: Event,
+    /// The credential's label, or the app's name.
     pub label: Option<String>,
+}
+
+/// The names of what came from one session, and is still live.
+#[derive(Debug, Default, Serialize)]
+pub struct Dependents {
+    pub credentials: Vec<String>,
+    pub apps: Vec<String>,
 }
 
 impl FromRow<'_, AnyRow> for HistoryEntry {
@@ -69,6 +79,50 @@ impl Store {
         Ok(page)
     }
 
+    /// The grants that are live.
+    pub async fn apps(
+        &self,
+        owner: &SignedIn,
+        cursor: Option<i64>,
+        now: Time,
+    ) -> Result<Page<Grant>, StoreError> {
+        let statement = concat!(
+            "SELECT ",
+            columns!(grants),
+            " FROM grants WHERE account_id = $1 AND number < $2 AND ended_at IS NULL ORDER BY number DESC LIMIT $3"
+        );
+        let mut page: Page<Grant> = self.page(statement, owner, cursor).await?;
+        page.items.retain(|grant| grant.expires_at > now);
+        Ok(page)
+    }
+
+    /// By session id, oldest first.
+    pub async fn dependents(
+        &self,
+        owner: &SignedIn,
+        now: Time,
+    ) -> Result<HashMap<String, Dependents>, StoreError> {
+        let live = async |statement: &'static str| {
+            sqlx::query_as::<_, (String, String)>(statement)
+                .bind(&owner.session.account_id)
+                .bind(now.timestamp_millis())
+                .fetch_all(&self.pool)
+                .await
+        };
+        let credentials = "SELECT session_id, label FROM credentials
+            WHERE account_id = $1 AND ended_at IS NULL AND expires_at > $2 ORDER BY number";
+        let apps = "SELECT session_id, client_name FROM grants
+            WHERE account_id = $1 AND ended_at IS NULL AND expires_at > $2 ORDER BY number";
+        let mut all = HashMap::<String, Dependents>::new();
+        for (session_id, label) in live(credentials).await? {
+            all.entry(session_id).or_default().credentials.push(label);
+        }
+        for (session_id, name) in live(apps).await? {
+            all.entry(session_id).or_default().apps.push(name);
+        }
+        Ok(all)
+    }
+
     pub async fn history(
         &self,
         owner: &SignedIn,
@@ -77,7 +131,8 @@ impl Store {
         let statement = concat!(
             "SELECT ",
             columns!(events),
-            ", (SELECT label FROM credentials WHERE credentials.id = credential_id) AS label
+            ", COALESCE((SELECT label FROM credentials WHERE credentials.id = credential_id),
+                        (SELECT client_name FROM grants WHERE grants.id = grant_id)) AS label
              FROM events WHERE account_id = $1 AND number < $2 ORDER BY number DESC LIMIT $3"
         );
         self.page(statement, owner, cursor).await

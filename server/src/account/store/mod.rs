@@ -1,11 +1,16 @@
-//! The credential store: the same SQL on SQLite and PostgreSQL.
+//! The account store: the same SQL on SQLite and PostgreSQL.
 //!
 //! Nothing is cached, so every replica sees a change at once. Callers pass the time in.
 
 mod change;
+mod clients;
 mod credentials;
+mod exchange;
+mod grant_tokens;
+mod grants;
 mod lists;
 mod open;
+mod prune;
 mod rows;
 mod sessions;
 mod snapshot;
@@ -13,7 +18,9 @@ mod snapshot;
 use sqlx::AnyPool;
 
 pub use credentials::{Issued, Redemption};
-pub use lists::{HistoryEntry, Page};
+pub use exchange::{Claim, Exchanged, InvalidGrant};
+pub use grants::{Access, Approval};
+pub use lists::{Dependents, HistoryEntry, Page};
 pub use open::IfAbsent;
 pub use sessions::{Ended, Owner, SignedIn};
 pub use snapshot::Snapshot;
@@ -21,6 +28,8 @@ pub use snapshot::Snapshot;
 use super::secret::CryptoError;
 
 pub const MAX_USABLE_CREDENTIALS: i64 = 100;
+pub const MAX_LIVE_GRANTS: i64 = 100;
+pub const MAX_CLIENTS: i64 = 10_000;
 
 #[derive(Clone)]
 pub struct Store {
@@ -44,6 +53,16 @@ pub enum StoreError {
         "You have {MAX_USABLE_CREDENTIALS} usable credentials, which is the limit. Revoke one first."
     )]
     TooManyCredentials,
+    #[error(
+        "You have {MAX_LIVE_GRANTS} connected apps, which is the limit. Revoke one on the account page first."
+    )]
+    TooManyGrants,
+    #[error("This server has {MAX_CLIENTS} registered apps in use, which is the limit.")]
+    TooManyClients,
+    #[error("A refresh cannot widen the scope; ask the user. The refresh token is still good.")]
+    NeedsConsent,
+    #[error(transparent)]
+    InvalidGrant(#[from] InvalidGrant),
     #[error(
         "This request already issued a credential, whose secret cannot be shown again. Revoke it in the list."
     )]

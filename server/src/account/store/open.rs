@@ -16,11 +16,14 @@ use url::Url;
 
 use super::{Engine, Store, StoreError};
 
-const MIGRATIONS: [(i64, &str, &str); 1] = [(
-    1,
-    "accounts",
-    include_str!("../../../migrations/1_accounts.sql"),
-)];
+const MIGRATIONS: [(i64, &str, &str); 2] = [
+    (
+        1,
+        "accounts",
+        include_str!("../../../migrations/1_accounts.sql"),
+    ),
+    (2, "oauth", include_str!("../../../migrations/2_oauth.sql")),
+];
 
 /// `secure_delete` overwrites erased tokens in the file; a write-ahead log would keep copies of them.
 const SQLITE_PRAGMAS: &str =
@@ -81,11 +84,14 @@ impl Store {
             )
         });
         let migrator = Migrator::with_migrations(migrations.into());
-        match migrator.run(&self.pool).await {
-            // sqlx takes no lock on SQLite, so another process may just have applied the same step.
-            Err(_) if self.engine == Engine::Sqlite => migrator.run(&self.pool).await,
-            outcome => outcome,
+        let mut outcome = migrator.run(&self.pool).await;
+        // sqlx takes no lock on SQLite, so another process may win the race for each step.
+        for _ in MIGRATIONS {
+            if outcome.is_err() && self.engine == Engine::Sqlite {
+                outcome = migrator.run(&self.pool).await;
+            }
         }
+        outcome
     }
 }
 

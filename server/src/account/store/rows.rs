@@ -5,9 +5,11 @@ use serde::de::{self, DeserializeOwned};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Error, FromRow, Row};
 
-use crate::account::records::{Account, Credential, End, EndReason, Event, Session, Time};
+use crate::account::records::{
+    Account, Client, Credential, End, EndReason, Event, Grant, Session, Time,
+};
 
-/// The columns of each record, to build statements with at compile time. None is a digest or a sealed token.
+/// The columns of each record, to build statements with at compile time. None gives access.
 macro_rules! columns {
     (sessions) => {
         "id, account_id, number, user_agent, created_at, expires_at, ended_at, end_reason"
@@ -16,7 +18,14 @@ macro_rules! columns {
         "id, account_id, session_id, number, label, created_at, expires_at, last_used_at, ended_at, end_reason"
     };
     (events) => {
-        "account_id, number, happened_at, kind, reason, session_id, credential_id"
+        "account_id, number, happened_at, kind, reason, session_id, credential_id, grant_id"
+    };
+    (clients) => {
+        "id, name, redirect_uris, secret_digest, created_at, approved_at"
+    };
+    (grants) => {
+        "id, account_id, session_id, number, client_id, client_name, redirect_uri, resource, tier,
+         created_at, expires_at, last_used_at, ended_at, end_reason"
     };
 }
 pub(super) use columns;
@@ -27,9 +36,13 @@ pub(super) struct Sealed {
     pub tokens: String,
 }
 
-fn time(milliseconds: i64) -> Result<Time, Error> {
+pub(super) fn time(milliseconds: i64) -> Result<Time, Error> {
     Time::from_timestamp_millis(milliseconds)
         .ok_or_else(|| Error::Decode("a time is out of range".into()))
+}
+
+pub(super) fn optional_time(row: &AnyRow, column: &str) -> Result<Option<Time>, Error> {
+    row.try_get::<Option<i64>, _>(column)?.map(time).transpose()
 }
 
 fn variant<Enum: DeserializeOwned>(name: String) -> Result<Enum, Error> {
@@ -81,10 +94,41 @@ impl FromRow<'_, AnyRow> for Credential {
             label: row.try_get("label")?,
             created_at: time(row.try_get("created_at")?)?,
             expires_at: time(row.try_get("expires_at")?)?,
-            last_used_at: row
-                .try_get::<Option<i64>, _>("last_used_at")?
-                .map(time)
-                .transpose()?,
+            last_used_at: optional_time(row, "last_used_at")?,
+            ended: end(row)?,
+        })
+    }
+}
+
+impl FromRow<'_, AnyRow> for Client {
+    fn from_row(row: &AnyRow) -> Result<Self, Error> {
+        Ok(Self {
+            id: row.try_get("id")?,
+            name: row.try_get("name")?,
+            redirect_uris: serde_json::from_str(&row.try_get::<String, _>("redirect_uris")?)
+                .map_err(|error| Error::Decode(error.into()))?,
+            secret_digest: row.try_get("secret_digest")?,
+            created_at: time(row.try_get("created_at")?)?,
+            approved_at: optional_time(row, "approved_at")?,
+        })
+    }
+}
+
+impl FromRow<'_, AnyRow> for Grant {
+    fn from_row(row: &AnyRow) -> Result<Self, Error> {
+        Ok(Self {
+            id: row.try_get("id")?,
+            account_id: row.try_get("account_id")?,
+            session_id: row.try_get("session_id")?,
+            number: row.try_get("number")?,
+            client_id: row.try_get("client_id")?,
+            client_name: row.try_get("client_name")?,
+            redirect_uri: row.try_get("redirect_uri")?,
+            resource: row.try_get("resource")?,
+            tier: variant(row.try_get("tier")?)?,
+            created_at: time(row.try_get("created_at")?)?,
+            expires_at: time(row.try_get("expires_at")?)?,
+            last_used_at: optional_time(row, "last_used_at")?,
             ended: end(row)?,
         })
     }
@@ -103,6 +147,7 @@ impl FromRow<'_, AnyRow> for Event {
                 .transpose()?,
             session_id: row.try_get("session_id")?,
             credential_id: row.try_get("credential_id")?,
+            grant_id: row.try_get("grant_id")?,
         })
     }
 }
@@ -161,11 +206,56 @@ pub(super) async fn insert_credential(
     .map(drop)
 }
 
+pub(super) async fn insert_client(
+    database: &mut AnyConnection,
+    client: &Client,
+) -> Result<(), Error> {
+    sqlx::query(concat!(
+        "INSERT INTO clients (",
+        columns!(clients),
+        ") VALUES ($1, $2, $3, $4, $5, $6)"
+    ))
+    .bind(&client.id)
+    .bind(&client.name)
+    .bind(serde_json::json!(client.redirect_uris).to_string())
+    .bind(client.secret_digest.as_deref())
+    .bind(client.created_at.timestamp_millis())
+    .bind(client.approved_at.map(|at| at.timestamp_millis()))
+    .execute(database)
+    .await
+    .map(drop)
+}
+
+pub(super) async fn insert_grant(database: &mut AnyConnection, grant: &Grant) -> Result<(), Error> {
+    sqlx::query(concat!(
+        "INSERT INTO grants (",
+        columns!(grants),
+        ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)"
+    ))
+    .bind(&grant.id)
+    .bind(&grant.account_id)
+    .bind(&grant.session_id)
+    .bind(grant.number)
+    .bind(&grant.client_id)
+    .bind(&grant.client_name)
+    .bind(&grant.redirect_uri)
+    .bind(&grant.resource)
+    .bind(grant.tier.as_str())
+    .bind(grant.created_at.timestamp_millis())
+    .bind(grant.expires_at.timestamp_millis())
+    .bind(grant.last_used_at.map(|at| at.timestamp_millis()))
+    .bind(grant.ended.map(|end| end.at.timestamp_millis()))
+    .bind(grant.ended.map(|end| end.reason.name()))
+    .execute(database)
+    .await
+    .map(drop)
+}
+
 pub(super) async fn insert_event(database: &mut AnyConnection, event: &Event) -> Result<(), Error> {
     sqlx::query(concat!(
         "INSERT INTO events (",
         columns!(events),
-        ") VALUES ($1, $2, $3, $4, $5, $6, $7)"
+        ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
     ))
     .bind(&event.account_id)
     .bind(event.number)
@@ -174,6 +264,7 @@ pub(super) async fn insert_event(database: &mut AnyConnection, event: &Event) ->
     .bind(event.reason.map(EndReason::name))
     .bind(&event.session_id)
     .bind(event.credential_id.as_deref())
+    .bind(event.grant_id.as_deref())
     .execute(database)
     .await
     .map(drop)

@@ -30,6 +30,7 @@ pub struct SignedIn {
 pub struct Ended {
     pub sessions: usize,
     pub credentials: usize,
+    pub apps: usize,
 }
 
 impl Store {
@@ -102,6 +103,8 @@ impl Store {
     }
 
     /// Ends one of the actor's sessions, with its credentials. Ending it again changes nothing.
+    ///
+    /// Apps outlast a sign-out. They end with a session that is revoked from another, which may have been stolen.
     pub async fn end_session(
         &self,
         actor: &SignedIn,
@@ -121,10 +124,13 @@ impl Store {
             EndReason::SessionRevoked
         };
         change.end_session(id, reason).await?;
+        if reason == EndReason::SessionRevoked {
+            change.end_grants(id, reason).await?;
+        }
         change.commit().await
     }
 
-    /// Ends every session of a user, for an operator. Both services ignore the case of a login.
+    /// Ends every session and grant of a user, for an operator. Both services ignore the case of a login.
     pub async fn end_all_sessions(&self, login: &str, now: Time) -> Result<Ended, StoreError> {
         // Compared here, since the engines disagree on the case of letters beyond ASCII.
         let mut accounts: Vec<Account> =
@@ -140,15 +146,7 @@ impl Store {
         let mut ended = Ended::default();
         for account in accounts {
             let mut change = Change::begin(self.begin_writing().await?, &account.id, now).await?;
-            let live: Vec<String> =
-                sqlx::query_scalar("SELECT id FROM sessions WHERE account_id = $1 AND ended_at IS NULL ORDER BY number")
-                    .bind(&account.id)
-                    .fetch_all(change.database())
-                    .await?;
-            for id in live {
-                ended.credentials += change.end_session(&id, EndReason::Operator).await?;
-                ended.sessions += 1;
-            }
+            change.end_everything(&mut ended).await?;
             change.commit().await?;
         }
         Ok(ended)

@@ -8,14 +8,16 @@ use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use chrono::Utc;
 use http::StatusCode;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::session::logged;
+use super::throttle::Action;
 use super::{Problem, Web};
 use crate::account::draft::Draft;
+use crate::account::records::Session;
 use crate::account::secret::is_id;
-use crate::account::store::{Issued, SignedIn};
+use crate::account::store::{Dependents, Issued, Page, SignedIn};
 
 type Answer = Result<Response, Problem>;
 type Cursor = Result<Query<Position>, QueryRejection>;
@@ -50,11 +52,55 @@ pub(super) async fn other_sessions(
     actor: SignedIn,
     position: Cursor,
 ) -> Answer {
-    let page = web
+    #[derive(Serialize)]
+    struct Item {
+        #[serde(flatten)]
+        session: Session,
+        #[serde(flatten)]
+        dependents: Dependents,
+    }
+    let now = Utc::now();
+    let Page { items, next_cursor } = web
         .store
-        .other_sessions(&actor, position?.cursor, Utc::now())
+        .other_sessions(&actor, position?.cursor, now)
         .await?;
+    let mut dependents = web.store.dependents(&actor, now).await?;
+    let items = items.into_iter().map(|session| Item {
+        dependents: dependents.remove(&session.id).unwrap_or_default(),
+        session,
+    });
+    let items = items.collect();
+    Ok(logged(&actor, None, Json(Page { items, next_cursor })))
+}
+
+/// What came from one of the owner's sessions, for the question before it is ended.
+pub(super) async fn dependents(
+    State(web): State<Arc<Web>>,
+    actor: SignedIn,
+    Path(id): Path<String>,
+) -> Answer {
+    let mut all = web.store.dependents(&actor, Utc::now()).await?;
+    Ok(logged(
+        &actor,
+        None,
+        Json(all.remove(&id).unwrap_or_default()),
+    ))
+}
+
+pub(super) async fn apps(State(web): State<Arc<Web>>, actor: SignedIn, position: Cursor) -> Answer {
+    let page = web.store.apps(&actor, position?.cursor, Utc::now()).await?;
     Ok(logged(&actor, None, Json(page)))
+}
+
+pub(super) async fn revoke_app(
+    State(web): State<Arc<Web>>,
+    actor: SignedIn,
+    Path(id): Path<String>,
+) -> Answer {
+    web.store
+        .revoke_grant(&actor, well_formed(&id)?, Utc::now())
+        .await?;
+    Ok(logged(&actor, None, StatusCode::NO_CONTENT))
 }
 
 pub(super) async fn history(
@@ -73,7 +119,9 @@ pub(super) async fn issue(
 ) -> Answer {
     let Json(form) = form?;
     let draft = Draft::new(&form.label, form.lifetime_seconds)?;
-    web.throttles.count_issue(&actor.session.account_id).await?;
+    let account_id = actor.session.account_id.clone();
+    web.throttles.count(Action::Issue { account_id }).await?;
+    web.site.recheck(&actor.tokens).await?;
     let Issued { credential, secret } = web
         .store
         .issue(&actor, &draft, form.request_key.as_deref(), Utc::now())

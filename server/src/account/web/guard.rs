@@ -8,9 +8,10 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, StatusCode, header};
-use url::{Host, Position, Url};
+use url::{Position, Url};
 
 use super::{Problem, Web};
+use crate::http::is_loopback;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
 
@@ -30,22 +31,44 @@ const HEADERS: [(&str, &str); 7] = [
 ];
 
 pub(super) async fn protect(State(web): State<Arc<Web>>, request: Request, next: Next) -> Response {
-    let mut response = checked(&web, request, next).await.into_response();
-    let headers = HEADERS.map(|(name, value)| {
-        (
-            HeaderName::from_static(name),
-            HeaderValue::from_static(value),
-        )
-    });
-    response.headers_mut().extend(headers);
+    let (parts, body) = request.into_parts();
+    let is_consent = parts.uri.path() == "/authorize";
+    let outcome = async {
+        if !parts.method.is_safe() {
+            check_origin(&parts, &web.site.origins)?;
+        }
+        run_bounded(&web, Request::from_parts(parts, body), next).await
+    };
+    let mut response = with_headers(outcome.await.into_response(), &HEADERS);
+    // A host in a browser opens this page as a pop-up, and waits for that window to answer.
+    if is_consent {
+        response.headers_mut().remove("cross-origin-opener-policy");
+    }
     response
 }
 
-async fn checked(web: &Arc<Web>, request: Request, next: Next) -> Result<Response, Problem> {
+pub(super) fn with_headers(
+    mut response: Response,
+    headers: &[(&'static str, &'static str)],
+) -> Response {
+    response
+        .headers_mut()
+        .extend(headers.iter().map(|(name, value)| {
+            (
+                HeaderName::from_static(name),
+                HeaderValue::from_static(value),
+            )
+        }));
+    response
+}
+
+/// Reads the body within its limits, and then runs the handler to its end.
+pub(super) async fn run_bounded(
+    web: &Web,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
     let (parts, body) = request.into_parts();
-    if !parts.method.is_safe() {
-        check_origin(&parts, &web.site.origins)?;
-    }
     let body = tokio::time::timeout(web.site.body_timeout, to_bytes(body, MAX_BODY_BYTES))
         .await
         .map_err(|_| {
@@ -95,23 +118,22 @@ fn check_origin(request: &Parts, own_origins: &[Url]) -> Result<(), Problem> {
     let refusal = match origin
         .filter(|_| text_of("sec-fetch-site").is_none_or(|site| site == "same-origin"))
     {
-        Some(origin) if origin.scheme() == "https" || is_loopback(&origin) => return Ok(()),
+        Some(origin) if origin.scheme() == "https" || is_local(&origin) => return Ok(()),
         Some(_) => "The account page needs HTTPS, except on loopback.",
         None => {
             "This request's Origin is not the account page's. Behind a proxy that rewrites Host, \
-             the server's operator adds the page's origin to ALLOWED_ORIGINS."
+             the server's operator sets PUBLIC_URL, or adds the page's origin to ALLOWED_ORIGINS."
         }
     };
     Err(Problem::new(StatusCode::FORBIDDEN, refusal))
 }
 
-fn is_loopback(origin: &Url) -> bool {
-    match origin.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
+/// Browsers take every name under `localhost` for loopback too.
+fn is_local(origin: &Url) -> bool {
+    is_loopback(origin)
+        || origin
+            .domain()
+            .is_some_and(|name| name.ends_with(".localhost"))
 }
 
 #[cfg(test)]

@@ -1,13 +1,13 @@
 //! A refusal, as the page's script reads it.
 
-use std::time::Duration;
-
 use axum::Json;
 use axum::extract::rejection::{JsonRejection, QueryRejection};
 use axum::response::{IntoResponse, Response};
 use http::{StatusCode, header};
 use serde_json::json;
 
+use super::session::set_cookie;
+use super::throttle::TooMany;
 use crate::account::draft::DraftError;
 use crate::account::secret::CryptoError;
 use crate::account::store::StoreError;
@@ -19,6 +19,7 @@ pub(super) struct Problem {
     /// The input at fault.
     field: Option<&'static str>,
     retry_after_seconds: Option<u64>,
+    clears_cookie: bool,
 }
 
 impl Problem {
@@ -28,6 +29,7 @@ impl Problem {
             message: message.into(),
             field: None,
             retry_after_seconds: None,
+            clears_cookie: false,
         }
     }
 
@@ -35,12 +37,12 @@ impl Problem {
         StoreError::NotFound.into()
     }
 
-    pub fn too_many(what: &str, wait: Duration) -> Self {
-        let seconds = wait.as_secs() + 1;
-        let message = format!("Too many {what}. Try again in {seconds} s.");
+    /// Also clears the cookie, so that the page stays at its sign-in form.
+    pub fn sign_in_again(message: String) -> Self {
         Self {
-            retry_after_seconds: Some(seconds),
-            ..Self::new(StatusCode::TOO_MANY_REQUESTS, message)
+            clears_cookie: true,
+            field: Some("session"),
+            ..Self::new(StatusCode::UNAUTHORIZED, message)
         }
     }
 
@@ -56,6 +58,7 @@ impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let mut response = (
             self.status,
+            self.clears_cookie.then(|| set_cookie(String::new(), 0)),
             Json(json!({ "message": self.message, "field": self.field })),
         )
             .into_response();
@@ -72,7 +75,7 @@ impl From<StoreError> for Problem {
         let status = match error {
             StoreError::SessionEnded => StatusCode::UNAUTHORIZED,
             StoreError::NotFound => StatusCode::NOT_FOUND,
-            StoreError::TooManyCredentials => StatusCode::CONFLICT,
+            StoreError::TooManyCredentials | StoreError::TooManyGrants => StatusCode::CONFLICT,
             StoreError::AlreadyIssued => {
                 return Self::new(StatusCode::CONFLICT, error.to_string()).about("request_key");
             }
@@ -85,6 +88,15 @@ impl From<StoreError> for Problem {
             }
         };
         Self::new(status, error.to_string())
+    }
+}
+
+impl From<TooMany> for Problem {
+    fn from(excess: TooMany) -> Self {
+        Self {
+            retry_after_seconds: Some(excess.seconds),
+            ..Self::new(StatusCode::TOO_MANY_REQUESTS, excess.to_string())
+        }
     }
 }
 

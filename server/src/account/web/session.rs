@@ -15,12 +15,12 @@ use http::{HeaderMap, HeaderName, StatusCode, header};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::throttle::forwarded_address;
+use super::throttle::{Action, Network};
 use super::{Problem, Site, Web};
 use crate::account::secret::{Holder, Secret};
 use crate::account::store::{Owner, SignedIn};
-use crate::auth::{CREDENTIAL_PREFIX, Tokens, Upstream, Verdict};
-use crate::http::{Identity, Visit};
+use crate::auth::{Tokens, Upstream, Verdict};
+use crate::http::Identity;
 
 /// The prefix keeps a sibling host, such as the forge, from setting this cookie.
 const COOKIE: &str = "__Host-forgeline-session";
@@ -77,7 +77,7 @@ fn secret_in(headers: &HeaderMap) -> Option<Secret> {
     Secret::parse(Holder::Session, cookie.value())
 }
 
-fn set_cookie(value: String, seconds: i64) -> [(HeaderName, String); 1] {
+pub(super) fn set_cookie(value: String, seconds: i64) -> [(HeaderName, String); 1] {
     let cookie = Cookie::build((COOKIE, value))
         .path("/")
         .secure(true)
@@ -100,6 +100,7 @@ pub(super) fn logged(
     let identity = Identity {
         login: actor.login.clone(),
         credential_id: credential_id.map(str::to_owned),
+        grant_id: None,
     };
     (Extension(identity), answer).into_response()
 }
@@ -144,18 +145,11 @@ pub(super) async fn sign_out(
 
 pub(super) async fn sign_in(
     State(web): State<Arc<Web>>,
-    Extension(visit): Extension<Visit>,
+    network: Network,
     headers: HeaderMap,
     form: Result<Json<SignInForm>, JsonRejection>,
 ) -> Result<Response, Problem> {
-    let forwarded = web
-        .site
-        .client_address_header
-        .as_ref()
-        .and_then(|name| forwarded_address(&headers, name));
-    web.throttles
-        .count_sign_in(forwarded.unwrap_or(visit.client.ip()))
-        .await?;
+    web.throttles.count(Action::SignIn(network)).await?;
     let Json(form) = form?;
     let tokens = Tokens {
         gocd: web.site.read_token(Service::Gocd, form.gocd_token)?,
@@ -194,8 +188,10 @@ impl Site {
             _ if service != self.primary && Some(service) != self.secondary => {
                 format!("This server takes no {service} token.")
             }
-            text if text.contains(CREDENTIAL_PREFIX) => {
-                format!("An API credential cannot sign in. Use your own {service} token.")
+            text if Holder::any_in(text) => {
+                format!(
+                    "An API credential cannot sign in, nor can an app's token. Use your own {service} token."
+                )
             }
             text => match Token::new(text) {
                 Ok(token) => return Ok(Some(token)),
@@ -207,15 +203,37 @@ impl Site {
         Err(invalid(service, refusal))
     }
 
+    /// Asks the servers afresh before a session's tokens are handed on. An outage of the second service does not
+    /// stop that, since an incident is when agents are needed.
+    pub(super) async fn recheck(&self, tokens: &Tokens) -> Result<(), Problem> {
+        for upstream in self.upstreams.iter() {
+            let service = upstream.service();
+            let Some(token) = tokens.get(service) else {
+                continue;
+            };
+            match upstream.verify_now(token).await {
+                Verdict::Refused => {
+                    return Err(Problem::sign_in_again(format!(
+                        "{service} no longer accepts the token that you signed in with. Sign in again, with a new one."
+                    )));
+                }
+                Verdict::Unknown(outage) if service == self.primary => {
+                    let message = format!(
+                        "Your token could not be checked, so nothing was issued. {}",
+                        outage.summary
+                    );
+                    return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, message)
+                        .about(field_name(service)));
+                }
+                Verdict::Accepted { .. } | Verdict::Unknown(_) => {}
+            }
+        }
+        Ok(())
+    }
+
     /// Asks the servers afresh: a token that was just revoked must not start a session.
     async fn identify(&self, tokens: &Tokens) -> Result<Owner, Problem> {
-        let given = |service: Service| {
-            let token = match service {
-                Service::Gocd => tokens.gocd.as_ref(),
-                Service::Forgejo => tokens.forgejo.as_ref(),
-            };
-            self.upstreams.get(service).zip(token)
-        };
+        let given = |service: Service| self.upstreams.get(service).zip(tokens.get(service));
         let primary = self.primary;
         let (upstream, token) = given(primary)
             .ok_or_else(|| invalid(primary, format!("Enter your {primary} token.")))?;
