@@ -12,6 +12,7 @@ mod read;
 mod sparse;
 pub mod timeline;
 pub mod trend;
+pub mod xml;
 
 pub use self::{
     failure::{Failure, FailureKind, Result, clipped},

@@ -180,7 +180,10 @@ pub(crate) fn start_within(text: &str, budget: usize) -> &str {
 
 /// Twelve hex digits that tell one value from another.
 pub(crate) fn digest(bytes: &[u8]) -> String {
-    let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
+    short_hex(ring::digest::digest(&ring::digest::SHA256, bytes))
+}
+
+pub(crate) fn short_hex(digest: ring::digest::Digest) -> String {
     digest
         .as_ref()
         .iter()

@@ -6,7 +6,7 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
 };
 
-use crate::model::diff::{self, FileStatus};
+use crate::model::diff::{self, FileDiff, FileStatus};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Patch(BTreeMap<String, Edit>);
@@ -18,9 +18,9 @@ pub struct Edit(BTreeMap<u64, i64>);
 impl Patch {
     pub fn of_diff(text: &str) -> Self {
         let mut edits: BTreeMap<String, Edit> = BTreeMap::new();
-        for file in diff::files(text) {
+        for FileDiff { text, change: file } in diff::files(text) {
             let edit = edits.entry(file.path.clone()).or_default();
-            let mut lines = file.text.lines();
+            let mut lines = text.lines();
             for heading in lines.by_ref().take_while(|line| !line.starts_with("@@")) {
                 // A binary file has no lines, only the blobs that it goes between.
                 let blobs = heading.strip_prefix("index ").filter(|_| file.is_binary);

@@ -16,17 +16,25 @@ pub enum FileStatus {
     Copied,
 }
 
+/// The lines that a hunk shows of the old file, and of the new.
+pub type Hunk = [Range<i64>; 2];
+
 pub struct FileDiff<'a> {
     /// Its part of the diff, from the header on.
     pub text: &'a str,
+    pub change: FileChange,
+}
+
+/// What a diff does to one file, read line by line.
+#[derive(Debug, PartialEq)]
+pub struct FileChange {
     pub path: String,
     pub previous_path: Option<String>,
     pub status: FileStatus,
     pub is_binary: bool,
     pub additions: usize,
     pub deletions: usize,
-    /// The lines that each hunk shows of the old file, and of the new.
-    pub hunks: Vec<[Range<i64>; 2]>,
+    has_hunks: bool,
 }
 
 /// Skips what comes before the first file, as a root commit's header does. Only a header can start
@@ -36,34 +44,44 @@ pub fn files(diff: &str) -> Vec<FileDiff<'_>> {
     let starts = diff.match_indices(HEADER).map(|(start, _)| start);
     let bounds: Vec<usize> = starts.filter(starts_line).chain([diff.len()]).collect();
     let sections = bounds.windows(2).map(|pair| &diff[pair[0]..pair[1]]);
-    sections.map(file).collect()
+    sections.filter_map(file).collect()
 }
 
-fn file(text: &str) -> FileDiff<'_> {
-    let mut lines = text[HEADER.len()..].split('\n');
-    let mut file = FileDiff {
-        text,
-        path: path_in_header(lines.next().unwrap_or_default()),
-        previous_path: None,
-        status: FileStatus::Modified,
-        is_binary: false,
-        additions: 0,
-        deletions: 0,
-        hunks: Vec::new(),
-    };
+fn file(text: &str) -> Option<FileDiff<'_>> {
+    let mut lines = text.split('\n');
+    let mut change = FileChange::of_header(lines.next()?)?;
     for line in lines {
+        change.read_line(line);
+    }
+    Some(FileDiff { text, change })
+}
+
+impl FileChange {
+    /// `None` unless the line starts a file.
+    pub fn of_header(line: &str) -> Option<Self> {
+        Some(Self {
+            path: path_in_header(line.strip_prefix(HEADER)?),
+            previous_path: None,
+            status: FileStatus::Modified,
+            is_binary: false,
+            additions: 0,
+            deletions: 0,
+            has_hunks: false,
+        })
+    }
+
+    /// Takes in a line after the header, without its end. Gives the hunk that it starts, if it does.
+    pub fn read_line(&mut self, line: &str) -> Option<Hunk> {
         match line.as_bytes().first() {
-            Some(b'@') => file.hunks.extend(hunk(line)),
-            _ if file.hunks.is_empty() => file.read_heading(line),
-            Some(b'+') => file.additions += 1,
-            Some(b'-') => file.deletions += 1,
+            Some(b'@') => return hunk(line).inspect(|_| self.has_hunks = true),
+            _ if !self.has_hunks => self.read_heading(line),
+            Some(b'+') => self.additions += 1,
+            Some(b'-') => self.deletions += 1,
             _ => {}
         }
+        None
     }
-    file
-}
 
-impl FileDiff<'_> {
     fn read_heading(&mut self, line: &str) {
         match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
             ["new", "file", _] => self.status = FileStatus::Added,
@@ -124,7 +142,7 @@ fn unquoted(name: &str) -> String {
 }
 
 /// Reads `@@ -1,2 +3 @@`.
-fn hunk(line: &str) -> Option<[Range<i64>; 2]> {
+fn hunk(line: &str) -> Option<Hunk> {
     let range = |side: &str| {
         let (start, count) = side.split_once(',').unwrap_or((side, "1"));
         let start: i64 = start.parse().ok()?;
@@ -151,18 +169,18 @@ mod tests {
             ("a/a \"b/\\\"b\"\nrename from a\nrename to \"\\\"b\"", "\"b"),
         ];
         for (header, path) in headers {
-            assert_eq!(files(&format!("{HEADER}{header}\n"))[0].path, path);
+            assert_eq!(files(&format!("{HEADER}{header}\n"))[0].change.path, path);
         }
     }
 
     #[test]
     fn a_changed_patch_file_is_one_file() {
         let diff = "diff --git a/p b/p\n--- a/p\n+++ b/p\n@@ -4,2 +4 @@ fn x\n--- a/q\n-new file mode 1\n+diff --git a/q b/q\n";
-        let [file] = &files(diff)[..] else {
+        let [FileDiff { text, change: file }] = &files(diff)[..] else {
             panic!("not one file");
         };
         assert_eq!((file.additions, file.deletions), (1, 2));
-        assert_eq!((file.status, file.text), (FileStatus::Modified, diff));
-        assert_eq!(file.hunks, [[4..6, 4..5]]);
+        assert_eq!((file.status, *text), (FileStatus::Modified, diff));
+        assert_eq!(hunk("@@ -4,2 +4 @@ fn x"), Some([4..6, 4..5]));
     }
 }

@@ -1,17 +1,21 @@
 //! GoCD's dashboard, decoded narrowly while it arrives: at 2,000 pipelines it is 5 MB, mostly of links.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::{Arc, OnceLock},
+    time::{Duration, Instant},
+};
 
 use forgeline_macros::{Narrow, key};
 use forgeline_sdk::{
-    Error, Reply, Siphon,
+    Error, Reply, Shared, Siphon,
     gocd::types::{self, DashboardStageApprovalType, StageStatus},
     lenient::null_as_default,
 };
 use http::StatusCode;
 use serde::Deserialize;
 
-use super::{Reader, runs::filled};
+use super::{LastAttempt, Reader, runs::filled};
 use crate::{
     Result,
     model::{Dashboard, Gate, Group, Hidden, Holds, Pause, Pipeline, Run, Stage, Status, millis},
@@ -36,17 +40,29 @@ impl Extend<ShownPipeline> for Pipelines {
     }
 }
 
-async fn decode(reply: Reply<types::Dashboard>) -> Result<Dashboard, Error> {
+/// The dashboard under one ETag, which every call of its token gets until GoCD says that it has changed.
+pub(super) struct Version {
+    pub dashboard: Arc<Dashboard>,
+    pub first_read_at: Instant,
+    pub last_attempts: OnceLock<Shared<Vec<LastAttempt>>>,
+}
+
+async fn decode(reply: Reply<types::Dashboard>) -> Result<Version, Error> {
     let list = key!(gocd::Dashboard._embedded.pipelines);
     let siphon = Siphon::filling(list, 2, Pipelines::default).sized_by(ShownPipeline::model_bytes);
     let DashboardReply { embedded: rest } = reply.read_through(&siphon).await?;
     let mut pipelines = siphon.taken();
     pipelines.extend(rest.pipelines);
     let group = |ShownGroup { name, pipelines }| Group { name, pipelines };
-    Ok(Dashboard {
+    let dashboard = Dashboard {
         groups: rest.pipeline_groups.into_iter().map(group).collect(),
         environments: rest.environments.into_iter().map(group).collect(),
         pipelines: tight(pipelines.0),
+    };
+    Ok(Version {
+        dashboard: Arc::new(dashboard),
+        first_read_at: Instant::now(),
+        last_attempts: OnceLock::new(),
     })
 }
 
@@ -82,6 +98,10 @@ impl ShownPipeline {
 impl Reader {
     /// Only what the caller's Default view shows: GoCD applies it even to a token, and nothing turns that off.
     pub async fn dashboard(&self) -> Result<Arc<Dashboard>> {
+        Ok(self.dashboard_version().await?.dashboard.clone())
+    }
+
+    pub(super) async fn dashboard_version(&self) -> Result<Arc<Version>> {
         let read = async {
             let (gocd, mut waits) = (self.gocd().await?, LOADING_WAITS.into_iter());
             loop {
@@ -96,17 +116,22 @@ impl Reader {
         self.cache.dashboard.get((), read).await
     }
 
+    /// Of all that the caller can see, whatever their view hides.
+    pub(super) async fn pipeline_names(&self) -> Result<Arc<Vec<String>>> {
+        let read = async {
+            let gocd = self.gocd().await?;
+            let names = gocd.cached(|it| it.list_pipeline_names().send(), decode_names);
+            Ok(self.hold(names.await?))
+        };
+        self.cache.pipeline_names.get((), read).await
+    }
+
     /// A dashboard, and the pipelines that it leaves out.
     pub async fn with_hidden<D: std::borrow::Borrow<Dashboard>>(
         &self,
         dashboard: impl Future<Output = Result<D>>,
     ) -> Result<(D, Vec<Hidden>)> {
-        let names = async {
-            let gocd = self.gocd().await?;
-            let names = gocd.cached(|it| it.list_pipeline_names().send(), decode_names);
-            Result::<_>::Ok(names.await?)
-        };
-        let (dashboard, names) = tokio::join!(dashboard, names);
+        let (dashboard, names) = tokio::join!(dashboard, self.pipeline_names());
         let dashboard = dashboard?;
         let shown: HashSet<&str> = dashboard.borrow().names().collect();
         // The index says more of each pipeline, but is far longer and has no ETag.

@@ -300,8 +300,10 @@ fn repository_in(path: &str) -> Option<Repository> {
 }
 
 async fn patch_in<T>(reply: Reply<T>) -> Result<Arc<Patch>> {
+    let memory = reply.reservation();
     let (mut chunks, mut bytes) = (reply.into_stream(), Vec::new());
     while let Some(chunk) = chunks.try_next().await? {
+        memory.grow_to(bytes.len() + chunk.len()).await?;
         bytes.extend_from_slice(&chunk);
         if bytes.len() > MAX_DIFF_BYTES {
             let limit = format!(

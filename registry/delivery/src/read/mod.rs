@@ -1,6 +1,7 @@
 //! One call's reads of GoCD and the forge. Only this module sees the servers' own types.
 
 mod activity;
+mod cctray;
 mod config;
 mod dashboard;
 mod estate;
@@ -25,19 +26,19 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub(crate) use self::memo::Memo;
 pub use self::{
+    cctray::LastAttempt,
     estate::PipelineStatus,
     forge::{Range, Repo},
     gaps::{Gap, Gaps},
     memo::in_parallel,
-    queue::LastAttempt,
     runs::{FIRST_PAGE, FULL_PAGE, Page},
 };
 use crate::{
     Failure, Result,
     graph::Graph,
     model::{
-        Agent, Attempt, Commit, Config, Dashboard, ForgeHosts, GocdSite, KnownMaterial, Material,
-        Pull, QueuedJob, Repository, Run, ServerMessage,
+        Agent, Attempt, Commit, Config, ForgeHosts, GocdSite, KnownMaterial, Material, Pull,
+        QueuedJob, Repository, Run, ServerMessage,
     },
 };
 
@@ -63,7 +64,8 @@ struct Cache {
     runs: Memo<(String, i64), Result<Arc<Run>>>,
     attempts: Memo<(String, i64, String, i64), Result<Arc<Attempt>>>,
     stage_pages: Memo<(String, String, Option<i64>), Result<runs::AttemptPage>>,
-    dashboard: Memo<(), Result<Arc<Dashboard>>>,
+    dashboard: Memo<(), Result<Arc<dashboard::Version>>>,
+    pipeline_names: Memo<(), Result<Arc<Vec<String>>>>,
     graph: Memo<(), Result<Arc<Graph>>>,
     configs: Memo<String, Result<Option<Arc<Config>>>>,
     materials: Memo<(), Result<Arc<[KnownMaterial]>>>,

@@ -1,30 +1,19 @@
-//! The agents, the jobs that wait for one, and each stage's last attempt on the whole server.
+//! The agents, and the jobs that wait for one.
 
 use std::sync::Arc;
 
-use forgeline_sdk::ErrorKind;
+use forgeline_sdk::{ErrorKind, Reply};
 use futures_util::TryStreamExt;
 use roxmltree::{Document, Node};
 
 use super::{Reader, in_parallel};
 use crate::{
     Failure, Result,
-    model::{Admission, Agent, Locator, Millis, Needs, QueuedJob, Run, configured_name, millis},
+    model::{Admission, Agent, Locator, Needs, QueuedJob, Run, configured_name},
 };
 
 /// Without the feed, each pipeline that is building costs a few requests.
 const MAX_SEARCHED_FOR_JOBS: usize = 30;
-
-/// A stage's last finished attempt in time, whichever run it was in.
-#[derive(Clone, Debug)]
-pub struct LastAttempt {
-    pub pipeline: String,
-    pub run: i64,
-    pub stage: String,
-    /// It failed or was cancelled.
-    pub has_failed: bool,
-    pub ended_at: Option<Millis>,
-}
 
 impl Reader {
     /// By host name, as GoCD's own order varies.
@@ -61,12 +50,14 @@ impl Reader {
     /// The same, without finding out which are elastic. Unlike a config, the feed shows a viewer
     /// what a job needs; but GoCD has deprecated it.
     pub async fn queued_jobs(&self) -> Result<Vec<QueuedJob>> {
-        let reply = self.gocd().await?.get_scheduled_jobs_feed().send().await;
-        let xml = match reply {
+        let gocd = self.gocd().await?;
+        let xml = (gocd.shared(|it| it.get_scheduled_jobs_feed().send(), Reply::text)).await;
+        drop(gocd);
+        let xml = match xml {
             Err(error) if error.status() == Some(404) => {
                 return Box::pin(self.queued_jobs_in_runs()).await;
             }
-            reply => reply?.text().await?,
+            xml => xml?,
         };
         let unreadable = || Failure::bad_reply("it is not a list of scheduled jobs");
         let feed = document(&xml, "scheduledJobs").ok_or_else(unreadable)?;
@@ -150,37 +141,10 @@ impl Reader {
         }
         Ok(hosts)
     }
-
-    /// From the CCTray feed, which no dashboard view narrows. A stage that is running is left out.
-    pub async fn last_attempts(&self) -> Result<Vec<LastAttempt>> {
-        let reply = self.gocd().await?.get_cctray().send().await?;
-        let xml = reply.text().await?;
-        let feed = document(&xml, "Projects");
-        let feed = feed.ok_or_else(|| Failure::bad_reply("it is not a CCTray feed"))?;
-        let projects = feed.root_element().children();
-        Ok(projects.filter_map(last_attempt_from).collect())
-    }
 }
 
 pub(super) fn document<'a>(xml: &'a str, root: &str) -> Option<Document<'a>> {
     (Document::parse(xml).ok()).filter(|feed| feed.root_element().has_tag_name(root))
-}
-
-fn last_attempt_from(project: Node<'_, '_>) -> Option<LastAttempt> {
-    let (pipeline, stage) = project.attribute("name")?.split_once(" :: ")?;
-    let is_job = stage.contains(" :: ");
-    if is_job || project.attribute("activity")? != "Sleeping" {
-        return None;
-    }
-    // The address ends in COUNTER/STAGE/ATTEMPT.
-    let run = project.attribute("webUrl")?.rsplit('/').nth(2)?;
-    Some(LastAttempt {
-        pipeline: pipeline.to_owned(),
-        run: run.parse().ok()?,
-        stage: stage.to_owned(),
-        has_failed: project.attribute("lastBuildStatus")? == "Failure",
-        ended_at: project.attribute("lastBuildTime").and_then(millis),
-    })
 }
 
 fn agent_from(agent: forgeline_sdk::gocd::types::Agent) -> Agent {

@@ -1,27 +1,31 @@
 //! What one failed job left behind: its console log and its test reports.
 
-use std::sync::Arc;
+use std::{
+    collections::HashSet,
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+};
 
 use forgeline_delivery::{
-    Gaps, Reader, in_parallel,
+    Gaps, Reader,
     model::{Locator, Run},
 };
 use forgeline_sdk::{ErrorKind, gocd::types::ArtifactEntry};
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{
     console::{
         Console, Reader as LogReader,
         cause::{Block, Line, Machinery, Output},
     },
-    junit::{FailedTest, MAX_NAME_BYTES, Report, read_report},
+    junit::{FailedTest, MAX_NAME_BYTES, MAX_TRACKED, Report, read_report},
 };
 use crate::{
     failure::{Failure, Result},
     functions::{change::excerpt, question::counted},
 };
 
-const MAX_REPORT_BYTES: usize = 16 << 20;
+const MAX_REPORTS_AT_ONCE: usize = 10;
 const MAX_TESTS_KEPT: usize = 200;
 
 /// XML that builds commonly publish, and that holds no test results.
@@ -87,22 +91,42 @@ impl Job {
                 format!("{most_reports} were read, first those that its log names."),
             );
         }
-        let reports = in_parallel(paths.iter().map(|path| self.report(reader, path))).await;
         let mut evidence = Evidence {
             console,
             ..Evidence::default()
         };
-        let mut seen = std::collections::HashSet::new();
-        for (path, report) in paths.iter().zip(reports) {
-            let report = unchecked.ok(format!("The report {path} of {locator}"), report);
-            let Report { failed, flaky } = report.unwrap_or_default();
+        // Each is let go once it is taken in, so that few are in memory at a time.
+        let reports = Vec::from_iter(paths.iter().map(|path| self.report(reader, path)));
+        let mut reports = stream::iter(reports).buffered(MAX_REPORTS_AT_ONCE);
+        let (mut seen, hasher) = (HashSet::new(), RandomState::new());
+        let mut has_untracked = false;
+        for path in &paths {
+            let subject = format!("The report {path} of {locator}");
+            let report = reports
+                .next()
+                .await
+                .and_then(|it| unchecked.ok(&subject, it));
+            let Report {
+                failed,
+                flaky,
+                untracked,
+            } = report.unwrap_or_default();
             evidence
                 .flaky_tests
                 .extend(flaky.into_iter().take(MAX_TESTS_KEPT));
             // A merged report repeats the tests of the others.
-            let tests = failed.into_iter();
-            (evidence.tests)
-                .extend(tests.filter(|it| seen.insert((it.suite.clone(), it.name.clone()))));
+            let mut new = (failed.into_iter())
+                .filter(|it| seen.insert(hasher.hash_one((&it.suite, &it.name))));
+            let room = MAX_TESTS_KEPT - evidence.tests.len();
+            evidence.tests.extend(new.by_ref().take(room));
+            evidence.test_count += new.count() + untracked;
+            has_untracked |= untracked > 0;
+        }
+        if has_untracked {
+            unchecked.note(
+                format!("Whether the count of failed tests in {locator} has retries or repeats"),
+                format!("in one report, only the first {MAX_TRACKED} are told apart."),
+            );
         }
         if let Some(Console { mask, .. }) = &mut evidence.console {
             for test in &mut evidence.tests {
@@ -111,9 +135,8 @@ impl Job {
                 }
             }
         }
-        evidence.test_count = evidence.tests.len();
+        evidence.test_count += evidence.tests.len();
         evidence.lacks_tests = is_cut || evidence.test_count > MAX_TESTS_KEPT;
-        evidence.tests.truncate(MAX_TESTS_KEPT);
         evidence
     }
 
@@ -168,16 +191,9 @@ impl Job {
             .stage_counter(self.attempt.to_string())
             .job_name(&self.name)
             .path(path);
-        let (mut chunks, mut bytes) = (request.send().await?.into_stream(), Vec::new());
-        while let Some(chunk) = chunks.try_next().await? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > MAX_REPORT_BYTES {
-                let most = MAX_REPORT_BYTES >> 20;
-                return Err(Failure::refused(format!("It is over {most} MiB.")));
-            }
-        }
-        read_report(&bytes)
-            .map_err(|error| Failure::unavailable(format!("It is not readable XML: {error}.")))
+        let reply = request.send().await?;
+        let memory = reply.reservation();
+        read_report(reply.into_stream(), memory).await
     }
 }
 

@@ -26,7 +26,11 @@ pub(super) struct Place {
 impl Place {
     /// The cursor's place, as long as `whole` is what the earlier pages were cut from.
     pub fn within(cx: &Context<'_>, whole: &str) -> Result<Self> {
-        let digest = digest(whole.as_bytes());
+        Self::in_text_with(cx, digest(whole.as_bytes()))
+    }
+
+    /// The same for a text that is known by its digest.
+    pub fn in_text_with(cx: &Context<'_>, digest: String) -> Result<Self> {
         match cx.position::<Self>()? {
             Some(place) if place.digest == digest => Ok(place),
             Some(_) => Err(Cursor::outdated()),

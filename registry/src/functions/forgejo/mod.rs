@@ -39,7 +39,15 @@ fn unless_empty(text: impl Into<Option<String>>) -> Option<String> {
 
 /// "`a`, `b` and `c`", for a message.
 fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    const MOST_NAMED: usize = 20;
-    let names = names.into_iter().map(|name| format!("`{name}`"));
-    super::question::listed(names, MOST_NAMED)
+    let names = Vec::from_iter(names);
+    quoted_of(&names[..names.len().min(MAX_QUOTED)], names.len())
+}
+
+const MAX_QUOTED: usize = 20;
+
+/// The same, given only the first of `count` names.
+fn quoted_of(first: &[impl std::fmt::Display], count: usize) -> String {
+    let more = (count > first.len()).then(|| format!("{} more", count - first.len()));
+    let names = first.iter().map(|name| format!("`{name}`"));
+    super::question::listed(names.chain(more), usize::MAX)
 }

@@ -1,12 +1,14 @@
 //! Submitting a review.
 
-use forgeline_delivery::model::diff::{FileDiff, files as diff_files};
+use std::collections::HashMap;
+
+use forgeline_delivery::model::diff::{FileChange, Hunk};
 use forgeline_sdk::forgejo::types::{CreatePullReviewComment, CreatePullReviewOptions};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{diff, foresight, lookup, quoted, reviews, unless_empty, wire};
+use super::{diff, foresight, lookup, reviews, unless_empty, wire};
 use crate::{
     context::Context,
     expanded::arguments::{ForgejoPrReview, ReviewComment},
@@ -44,9 +46,14 @@ pub(crate) async fn submit(cx: &Context<'_>, given: ForgejoPrReview) -> Result<R
     let pull = lookup::pull(cx, name, given.number).await?;
     check(cx, &given, &pull).await?;
     if !comments.is_empty() {
-        let diff = diff::text_of_pull(cx, name, given.number).await?;
-        let files = diff_files(&diff);
-        for misplaced in comments.iter().filter_map(|one| misplaced(one, &files)) {
+        let paths = comments.iter().map(|comment| (comment.path.as_str(), None));
+        let mut files = CommentedFiles(paths.collect());
+        let diff = diff::download_pull(cx, name, given.number).await?;
+        let outline = diff::walk(diff, &mut files).await?;
+        for misplaced in comments
+            .iter()
+            .filter_map(|one| misplaced(one, &files, &outline))
+        {
             cx.refuse(misplaced)?;
         }
     }
@@ -110,16 +117,41 @@ async fn check(cx: &Context<'_>, given: &ForgejoPrReview, pull: &wire::Pull) -> 
     Ok(())
 }
 
+/// By path, the hunks of each file that has a comment. `None` while the diff has not shown the file.
+struct CommentedFiles<'a>(HashMap<&'a str, Option<Vec<Hunk>>>);
+
+impl CommentedFiles<'_> {
+    fn hunks_of(&mut self, file: &FileChange) -> Option<&mut Vec<Hunk>> {
+        Some(self.0.get_mut(file.path.as_str())?.get_or_insert_default())
+    }
+}
+
+impl diff::Visitor for CommentedFiles<'_> {
+    fn hunk(&mut self, file: &FileChange, hunk: Hunk) {
+        if let Some(hunks) = self.hunks_of(file) {
+            hunks.push(hunk);
+        }
+    }
+
+    fn file_ended(&mut self, file: FileChange) {
+        self.hunks_of(&file);
+    }
+}
+
 /// Forgejo stores a comment on any line, and shows it only where the diff has that line.
-fn misplaced(comment: &ReviewComment, files: &[FileDiff<'_>]) -> Option<String> {
+fn misplaced(
+    comment: &ReviewComment,
+    files: &CommentedFiles<'_>,
+    diff: &diff::Outline,
+) -> Option<String> {
     let (path, line, side) = (&comment.path, comment.line, &comment.side);
-    let Some(file) = files.iter().find(|file| file.path == *path) else {
-        let changed = quoted(files.iter().map(|file| &file.path));
+    let Some(Some(hunks)) = files.0.get(path.as_str()) else {
+        let changed = diff.quoted_paths();
         return Some(format!(
             "A comment is on `{path}`, which is not changed. The changes are in {changed}."
         ));
     };
-    let shown = (file.hunks.iter()).map(|[old, new]| if side == "old" { old } else { new });
+    let shown = (hunks.iter()).map(|[old, new]| if side == "old" { old } else { new });
     if shown.clone().any(|lines| lines.contains(&line)) {
         return None;
     }

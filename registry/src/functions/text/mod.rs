@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use self::search::Search;
 pub(crate) use self::{
     show::{DAMAGED, is_damaged, without_terminal_codes},
-    source::Source,
+    source::{Source, in_utf8},
 };
 use crate::{
     context::Context,

@@ -44,30 +44,12 @@ impl Source {
         }
     }
 
-    /// `None` for a binary file. A byte order mark is dropped, and UTF-16 is converted.
+    /// `None` for a binary file.
     pub async fn if_text<E: Into<Failure> + 'static>(
         chunks: impl Stream<Item = Result<Bytes, E>> + Send + 'static,
     ) -> Result<Option<Self>> {
-        let mut chunks: Chunks = chunks.map_err(Into::into).fuse().boxed();
-        let mut start = Vec::new();
-        while start.len() < SNIFFED_BYTES
-            && let Some(chunk) = chunks.try_next().await?
-        {
-            start.extend_from_slice(&chunk);
-        }
-        let start = Bytes::from(start);
-        let from = |offset| {
-            stream::iter([Ok(start.slice(offset..))])
-                .chain(chunks)
-                .boxed()
-        };
-        Ok(Some(Self::new(match &start[..] {
-            [0xef, 0xbb, 0xbf, ..] => from(3),
-            [0xff, 0xfe, ..] => from_utf16(from(2), u16::from_le_bytes),
-            [0xfe, 0xff, ..] => from_utf16(from(2), u16::from_be_bytes),
-            bytes if is_binary(&bytes[..bytes.len().min(SNIFFED_BYTES)]) => return Ok(None),
-            _ => from(0),
-        })))
+        let (chunks, is_text) = in_utf8(chunks).await?;
+        Ok(is_text.then(|| Self::new(chunks)))
     }
 
     /// The next bytes, as far as the end of `last_line`.
@@ -149,6 +131,34 @@ impl Source {
             byte: 0,
         }
     }
+}
+
+/// A file without its byte order mark and with UTF-16 converted, and whether it looks like text.
+pub(crate) async fn in_utf8<E: Into<Failure> + 'static>(
+    chunks: impl Stream<Item = Result<Bytes, E>> + Send + 'static,
+) -> Result<(Chunks, bool)> {
+    let mut chunks: Chunks = chunks.map_err(Into::into).fuse().boxed();
+    let mut start = Vec::new();
+    while start.len() < SNIFFED_BYTES
+        && let Some(chunk) = chunks.try_next().await?
+    {
+        start.extend_from_slice(&chunk);
+    }
+    let start = Bytes::from(start);
+    let from = |offset| {
+        stream::iter([Ok(start.slice(offset..))])
+            .chain(chunks)
+            .boxed()
+    };
+    Ok(match &start[..] {
+        [0xef, 0xbb, 0xbf, ..] => (from(3), true),
+        [0xff, 0xfe, ..] => (from_utf16(from(2), u16::from_le_bytes), true),
+        [0xfe, 0xff, ..] => (from_utf16(from(2), u16::from_be_bytes), true),
+        bytes => (
+            from(0),
+            !is_binary(&bytes[..bytes.len().min(SNIFFED_BYTES)]),
+        ),
+    })
 }
 
 /// Passes all of a text through one [`LogMask`], in whole lines.

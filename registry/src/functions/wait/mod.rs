@@ -3,7 +3,11 @@
 mod outcome;
 mod watch;
 
-use std::time::Duration;
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::LazyLock,
+    time::Duration,
+};
 
 use forgeline_delivery::model::{self, State};
 use schemars::JsonSchema;
@@ -79,8 +83,8 @@ pub(crate) async fn wait(cx: &Context<'_>, given: WaitForRun) -> Result<Waited> 
     let (mut pause, mut stale) = (FIRST_PAUSE, None);
     while !watch.is_over() && Instant::now() < deadline {
         cx.progress(watch.judge().1).await;
-        sleep_until(deadline.min(Instant::now() + pause)).await;
-        pause = (pause * 3 / 2).min(LONGEST_PAUSE);
+        sleep_until(deadline.min(next_look(&watch.locator.pipeline, pause))).await;
+        pause = (pause * 2).min(LONGEST_PAUSE);
         stale = match timeout_at(deadline + GRACE, watch.look(cx)).await {
             Ok(Ok(())) => None,
             Ok(Err(failure)) if failure.kind == FailureKind::Unavailable => Some(failure.message),
@@ -95,6 +99,16 @@ pub(crate) async fn wait(cx: &Context<'_>, given: WaitForRun) -> Result<Waited> 
         );
     }
     Ok(watch.answer(cx, began.elapsed().as_secs()))
+}
+
+/// In about `pause`, at a multiple of it on that pipeline's own clock, so that all who wait on it share their requests.
+fn next_look(pipeline: &str, pause: Duration) -> Instant {
+    static CLOCK: LazyLock<(Instant, RandomState)> =
+        LazyLock::new(|| (Instant::now(), RandomState::new()));
+    let (origin, hasher) = &*CLOCK;
+    let (earliest, step) = (Instant::now() + pause / 2, pause.as_nanos());
+    let offset = u128::from(hasher.hash_one(pipeline.to_lowercase()));
+    earliest + Duration::from_nanos_u128(step - ((earliest - *origin).as_nanos() + offset) % step)
 }
 
 impl Watch {

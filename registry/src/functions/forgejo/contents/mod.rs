@@ -3,6 +3,7 @@
 mod decode;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use forgeline_sdk::Reservation;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -121,7 +122,7 @@ async fn download(
     name: &Repository,
     file: &wire::Entry,
     commit: Option<String>,
-) -> Result<Vec<u8>> {
+) -> Result<(Vec<u8>, Option<Reservation>)> {
     // Without a ref, a first folder that is named like a branch would be taken for one.
     let reference = match commit {
         Some(commit) => commit,
@@ -131,12 +132,16 @@ async fn download(
         }
     };
     let request = in_repository!(cx, name, repo_get_raw_file).filepath(&file.path);
-    let bytes = request.ref_(reference).send().await?.bytes().await?;
+    let reply = request.ref_(reference).send().await?;
+    let memory = reply.reservation();
+    // The bytes, and the text that they are decoded into.
+    memory.grow_to(2 * file.size as usize).await?;
+    let bytes = reply.bytes().await?;
     if bytes.len() as u64 != file.size {
         let message = "The file changed while it was read. Try again, or give a commit as `ref`.";
         return Err(Failure::unavailable(message));
     }
-    Ok(bytes.into())
+    Ok((bytes.into(), Some(memory)))
 }
 
 async fn one(
@@ -157,8 +162,8 @@ async fn one(
     if entry.kind != "file" {
         return Ok(answer);
     }
-    let bytes = match inline_bytes(&entry)? {
-        Some(bytes) => bytes,
+    let (bytes, _memory) = match inline_bytes(&entry)? {
+        Some(bytes) => (bytes, None),
         None if entry.size > MOST_FILE_BYTES => {
             let most = MOST_FILE_BYTES >> 20;
             let note = format!("A file of over {most} MiB is not read. Fetch it with git.");

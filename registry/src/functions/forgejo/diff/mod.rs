@@ -1,13 +1,19 @@
 //! The diff of a commit or a pull request, in pages that end with a file where they can.
 
-use forgeline_delivery::model::diff::{self, FileDiff, FileStatus};
+mod walk;
+mod window;
+
+use forgeline_delivery::model::diff::FileStatus;
+use forgeline_sdk::ByteStream;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(super) use self::walk::{Outline, Visitor, walk};
+use self::window::Window;
 use super::{
     commits::Commit,
     excerpt::{self, Place},
-    lookup, quoted, unless_empty,
+    lookup, unless_empty,
 };
 use crate::{
     answer::size_of,
@@ -78,8 +84,8 @@ pub(crate) async fn of_commit(cx: &Context<'_>, given: ForgejoCommitDiff) -> Res
     }
     let request = in_repository!(cx, name, repo_download_commit_diff_or_patch);
     let reply = request.sha(&commit.sha).diff_type("diff").send().await?;
-    let (diff, room) = (reply.text().await?, excerpt::room(cx, &commit));
-    let page = page(cx, &diff, given.path, given.names_only, room)?;
+    let (diff, room) = (reply.into_stream(), excerpt::room(cx, &commit));
+    let page = page(cx, diff, given.path, given.names_only, room).await?;
     Ok(CommitDiff { commit, page })
 }
 
@@ -94,55 +100,46 @@ pub(crate) async fn of_pull(cx: &Context<'_>, given: ForgejoPrDiff) -> Result<Pu
     if head_sha != tip && !tip.is_empty() {
         cx.warn(format!("The branch has moved on to {tip}, which this diff does not show. If the pull request is open, read it again shortly."));
     }
-    let diff = text_of_pull(cx, name, number).await?;
+    let diff = download_pull(cx, name, number).await?;
     let room = excerpt::room(cx, &head_sha);
-    let page = page(cx, &diff, given.path, given.names_only, room)?;
+    let page = page(cx, diff, given.path, given.names_only, room).await?;
     Ok(PullDiff { head_sha, page })
 }
 
-pub(super) async fn text_of_pull(
+pub(super) async fn download_pull(
     cx: &Context<'_>,
     name: &Repository,
     number: i64,
-) -> Result<String> {
+) -> Result<ByteStream> {
     let request = in_repository!(cx, name, repo_download_pull_diff_or_patch);
     let reply = request.index(number).diff_type("diff").send().await?;
-    Ok(reply.text().await?)
+    Ok(reply.into_stream())
 }
 
-fn chosen(diff: &str, path: Option<String>) -> Result<Vec<FileDiff<'_>>> {
-    let mut files = diff::files(diff);
-    if files.is_empty() && !diff.trim().is_empty() && !diff.starts_with("commit ") {
-        return Err(Failure::bad_reply("it is not a diff"));
-    }
-    let Some(path) = unless_empty(path).filter(|_| !files.is_empty()) else {
-        return Ok(files);
-    };
-    if !files.iter().any(|file| file.is_at(&path)) {
-        return Err(Failure::not_found(format!(
-            "Nothing at `{path}` is changed. The changes are in {}.",
-            quoted(files.iter().map(|file| &file.path))
-        )));
-    }
-    files.retain(|file| file.is_at(&path));
-    Ok(files)
-}
-
-fn page(
+async fn page(
     cx: &Context<'_>,
-    diff: &str,
+    diff: ByteStream,
     path: Option<String>,
     names_only: bool,
     mut room: usize,
 ) -> Result<Page> {
-    let (all, place) = (chosen(diff, path)?, Place::within(cx, diff)?);
-    cx.total(all.len() as u64);
+    let start = (cx.position::<Place>()?).map_or((0, 0), |place| (place.item, place.byte));
+    let mut window = Window::new(unless_empty(path), names_only, start, room);
+    let outline = walk(diff, &mut window).await?;
+    if let Some(path) = (window.path).filter(|_| window.totals.files == 0 && outline.file_count > 0)
+    {
+        return Err(Failure::not_found(format!(
+            "Nothing at `{path}` is changed. The changes are in {}.",
+            outline.quoted_paths()
+        )));
+    }
+    let place = Place::in_text_with(cx, outline.digest)?;
+    if window.is_start_past_end {
+        return Err(Cursor::unreadable());
+    }
+    cx.total(window.totals.files as u64);
     let (mut files, mut text, mut given_bytes) = (Vec::new(), String::new(), place.byte);
-    for (index, file) in all.iter().enumerate().skip(place.item) {
-        let rest = match names_only {
-            true => "",
-            false => (file.text.get(given_bytes..)).ok_or_else(Cursor::unreadable)?,
-        };
+    for ((file, rest), index) in window.kept.iter().zip(place.item..) {
         let mut listed = File {
             path: file.path.clone(),
             previous_path: file.previous_path.clone(),
@@ -169,8 +166,8 @@ fn page(
         (room, given_bytes) = (left.unwrap_or(0).saturating_sub(excerpt::cost(part)), 0);
     }
     Ok(Page {
-        additions: all.iter().map(|file| file.additions).sum(),
-        deletions: all.iter().map(|file| file.deletions).sum(),
+        additions: window.totals.additions,
+        deletions: window.totals.deletions,
         files,
         diff: (!names_only).then_some(text),
     })
