@@ -125,7 +125,7 @@ impl Contender {
 }
 
 impl Process {
-    /// User and system time of its threads. `stat` counts in steps of 10 ms, which is too coarse.
+    /// User and system time of its living threads. `stat` counts in steps of 10 ms, which is too coarse.
     pub fn cpu(&self) -> Result<Duration> {
         let mut nanoseconds = 0;
         for thread in fs::read_dir(format!("{}/task", self.folder))? {

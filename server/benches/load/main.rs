@@ -35,7 +35,7 @@ struct Options {
     #[arg(long, value_delimiter = ',')]
     work: Vec<Kind>,
     /// Multiples of each work's size
-    #[arg(long, value_delimiter = ',', default_value = "1,10")]
+    #[arg(long, value_delimiter = ',', default_value = "1")]
     scale: Vec<f64>,
     /// The length of one measurement
     #[arg(long, default_value_t = 3)]
@@ -80,7 +80,7 @@ async fn run(options: Options) -> Result<()> {
         for &scale in &options.scale {
             let work = kind.at(scale);
             let rows = compare(&work, &contenders, &upstream, &options).await?;
-            println!("{}", report::table(&work.title, &rows));
+            println!("{}", report::table(&work.to_string(), &rows));
             all_right &= matches!(&rows[0], (_, Some(ours)) if ours.fault.is_none());
         }
     }
@@ -97,6 +97,10 @@ async fn compare<'a>(
     upstream: &Upstream,
     options: &Options,
 ) -> Result<Vec<(&'a str, Option<Figures>)>> {
+    let contenders = contenders
+        .iter()
+        .filter(|it| !it.is_floor || work.floor.is_some());
+    let contenders = Vec::from_iter(contenders);
     upstream.serve(work.routes.clone());
     let length = Duration::from_secs(options.seconds);
     let mut rounds = vec![Vec::new(); contenders.len()];

@@ -8,7 +8,11 @@ use axum::extract::Request;
 use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Json, Router, ServiceExt as _};
+use bytes::Bytes;
+use futures_util::TryFutureExt;
 use http::HeaderMap;
+use http_body_util::BodyExt;
+use hyper::body::Frame;
 use serde_json::json;
 use tokio::net::TcpSocket;
 use tokio::sync::watch;
@@ -17,7 +21,13 @@ use tower::ServiceExt as _;
 pub struct Upstream {
     pub url: String,
     routes: watch::Sender<Router>,
-    requests: Arc<AtomicUsize>,
+    traffic: Arc<Traffic>,
+}
+
+#[derive(Default)]
+struct Traffic {
+    requests: AtomicUsize,
+    body_bytes: AtomicUsize,
 }
 
 impl Upstream {
@@ -28,18 +38,24 @@ impl Upstream {
         let listener = socket.listen(4096)?;
         let url = format!("http://{}", listener.local_addr()?);
         let (routes, current) = watch::channel(Router::new());
-        let requests = Arc::<AtomicUsize>::default();
-        let count = Arc::clone(&requests);
+        let traffic = Arc::<Traffic>::default();
+        let counts = Arc::clone(&traffic);
         let service = tower::service_fn(move |request: Request| {
-            count.fetch_add(1, Relaxed);
-            current.borrow().clone().oneshot(request)
+            counts.requests.fetch_add(1, Relaxed);
+            let counts = Arc::clone(&counts);
+            let count = move |frame: &Frame<Bytes>| {
+                let bytes = frame.data_ref().map_or(0, Bytes::len);
+                counts.body_bytes.fetch_add(bytes, Relaxed);
+            };
+            let reply = current.borrow().clone().oneshot(request);
+            reply.map_ok(|reply| reply.map(|body| body.inspect_frame(count)))
         });
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         tokio::spawn(axum::serve(listener, service.into_make_service()).into_future());
         Ok(Self {
             url,
             routes,
-            requests,
+            traffic,
         })
     }
 
@@ -56,8 +72,9 @@ impl Upstream {
         self.routes.send_modify(|old| *old = routes.with_state(()));
     }
 
-    pub fn requests(&self) -> usize {
-        self.requests.load(Relaxed)
+    /// The requests so far, and the bytes of their replies' bodies.
+    pub fn traffic(&self) -> [usize; 2] {
+        [&self.traffic.requests, &self.traffic.body_bytes].map(|count| count.load(Relaxed))
     }
 }
 

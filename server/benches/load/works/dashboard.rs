@@ -1,77 +1,98 @@
-//! A large dashboard, made of copies of one recorded pipeline.
+//! Questions that read the lists of a whole large server.
 
-use axum::Router;
-use axum::routing::get;
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
-use super::{Call, Verdict, Work, as_gocd_sends, recorded, require};
+use super::estate::{DASHBOARD, Estate, group, name};
+use super::recorded::{DELAY, routes};
+use super::{Call, Pace, Tokens, Verdict, Work, require};
 
-const DASHBOARD: &str = "/go/api/dashboard";
-const INDEX: &str = "/go/api/internal/pipeline_groups";
 const CONNECTIONS: usize = 4;
-const GROUP_SIZE: usize = 20;
+const CROWD: usize = 50;
+/// Until forgeline keeps the CCTray feed with the dashboard.
+const SETTLING_TIME: Duration = Duration::from_secs(6);
 
-fn name(index: usize) -> String {
-    format!("pipeline-{index:05}")
-}
-
-fn group(index: usize) -> String {
-    format!("group-{:04}", index / GROUP_SIZE)
-}
-
-pub fn work(count: usize) -> Work {
-    let mut dashboard = recorded(DASHBOARD);
-    let model = dashboard["_embedded"].take();
-    let mut recorded_pipelines = model["pipelines"].as_array().into_iter().flatten();
-    let pipeline = recorded_pipelines.find(|pipeline| pipeline["name"] == "shop-build");
-    let pipeline = pipeline.expect("it is recorded");
-
-    let (mut pipelines, mut groups, mut index) = (Vec::new(), Vec::new(), Vec::new());
-    for first in (0..count).step_by(GROUP_SIZE) {
-        let members = first..count.min(first + GROUP_SIZE);
-        pipelines.extend(members.clone().map(|member| {
-            let mut copy = pipeline.clone();
-            copy["name"] = name(member).into();
-            copy["_embedded"]["instances"][0]["counter"] = (member + 1).into();
-            copy
-        }));
-        let mut copy = model["pipeline_groups"][0].clone();
-        copy["name"] = group(first).into();
-        copy["pipelines"] = members.clone().map(name).collect();
-        groups.push(copy);
-        let entry = |member| json!({ "name": name(member), "origin": { "type": "gocd" }, "environment": null });
-        index.push(
-            json!({ "name": group(first), "pipelines": Value::from_iter(members.map(entry)) }),
-        );
-    }
-    dashboard["_embedded"] =
-        json!({ "pipeline_groups": groups, "environments": [], "pipelines": pipelines });
-
-    let dashboard = as_gocd_sends(&dashboard);
-    let bytes = dashboard.len();
-    let json = |body| get(([("content-type", "application/json")], body));
+pub fn list(count: usize, is_changing: bool) -> Work {
+    let (estate, state) = match is_changing {
+        true => (Estate::new(count).ever_changing(), "always changed"),
+        false => (Estate::new(count), "unchanged"),
+    };
+    let bytes = estate.dashboard_bytes();
+    let megabytes = bytes as f64 / 1e6;
+    let title = format!("`list_pipelines`, {count} pipelines ({megabytes:.1} MB), {state}");
+    let call = Call::new("list_pipelines", json!({}), move |answer, _| {
+        check_list(answer, count)
+    });
     Work {
-        title: format!(
-            "`list_pipelines`, {count} pipelines ({:.1} MB), {CONNECTIONS} connections",
-            bytes as f64 / 1e6
-        ),
-        connections: CONNECTIONS,
-        uses_forge: false,
-        routes: Router::new()
-            .route(DASHBOARD, json(dashboard))
-            .route(INDEX, json(as_gocd_sends(&json!({ "groups": index })))),
-        call: Call::new("list_pipelines", json!({}), move |answer, _| {
-            check(answer, count)
-        }),
-        floor: Call::download(DASHBOARD, bytes),
+        floor: Some(Call::download(DASHBOARD, bytes)),
+        ..Work::new(title, CONNECTIONS, routes(estate, Duration::ZERO), call)
     }
 }
 
-fn check(answer: &Value, count: usize) -> Verdict {
+pub fn overview(count: usize) -> Work {
+    let call = Call::new("get_overview", json!({}), move |answer, _| {
+        let passed = answer["counts"]["passed"].as_u64();
+        require(passed >= Some(count as u64), "green pipelines are missing")?;
+        require(
+            answer["red"].to_string().contains("shop-build"),
+            "a red one is missing",
+        )?;
+        require(answer["unchecked"] == json!([]), "a read failed")
+    });
+    let title = format!("`get_overview`, {count} pipelines, unchanged");
+    Work {
+        warm_up: SETTLING_TIME,
+        ..Work::new(
+            title,
+            CONNECTIONS,
+            routes(Estate::new(count), Duration::ZERO),
+            call,
+        )
+    }
+}
+
+pub fn blocked(count: usize, tokens: Tokens) -> Work {
+    let call = Call::new(
+        "explain_blocked",
+        json!({ "name": "ios-build" }),
+        |answer, _| {
+            require(
+                answer["causes"][0]["kind"] == "no_agent",
+                "the cause is not named",
+            )?;
+            require(answer["unchecked"] == json!([]), "a read failed")
+        },
+    );
+    let title = format!("`explain_blocked`, {count} pipelines, {DELAY:?} for each request");
+    Work {
+        tokens,
+        pace: Pace::Once {
+            spread: Duration::ZERO,
+        },
+        ..Work::new(title, CROWD, routes(Estate::new(count), DELAY), call)
+    }
+}
+
+pub fn waits(seconds: usize) -> Work {
+    let arguments = json!({ "name": "ios-build", "timeout_seconds": seconds });
+    let call = Call::new("wait_for_run", arguments, |answer, _| {
+        require(answer["outcome"] == "still_running", "another outcome")
+    });
+    let spread = Duration::from_secs(1);
+    let title = format!("`wait_for_run` on one run for {seconds} s, begun within {spread:?}");
+    Work {
+        tokens: Tokens::One,
+        pace: Pace::Once { spread },
+        ..Work::new(title, CROWD, routes(Estate::new(0), DELAY), call)
+    }
+}
+
+fn check_list(answer: &Value, count: usize) -> Verdict {
     let pipelines = answer["pipelines"].as_array().ok_or("no list")?;
     let is_marked_page = !pipelines.is_empty() && answer["more"] == true;
     require(
-        pipelines.len() == count || is_marked_page,
+        pipelines.len() >= count || is_marked_page,
         "pipelines are missing",
     )?;
     let is_right = |(index, pipeline): (usize, &Value)| {
@@ -79,10 +100,10 @@ fn check(answer: &Value, count: usize) -> Verdict {
         pipeline["name"] == name(index)
             && pipeline["group"] == group(index)
             && run["counter"] == index + 1
-            && run["stages"][0]["status"] == "Failed"
+            && run["stages"][0]["status"] == "Passed"
     };
     require(
-        pipelines.iter().enumerate().all(is_right),
+        pipelines.iter().take(count).enumerate().all(is_right),
         "a pipeline differs",
     )
 }

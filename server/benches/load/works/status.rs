@@ -1,25 +1,31 @@
 //! The smallest call, on many connections.
 
+use std::time::Duration;
+
 use axum::routing::get;
 use axum::{Json, Router};
 use http::HeaderMap;
 use serde_json::{Value, json};
 
-use super::{Call, Verdict, Work, require};
+use super::{Call, Pace, Verdict, Work, require};
 use crate::floor;
 use crate::upstream::user_of;
 
 const PATH: &str = "/go/api/pipelines/build/status";
 
-pub fn work(connections: usize) -> Work {
+pub fn work(connections: usize, pause: Duration) -> Work {
     let reply = get(async |headers: HeaderMap| Json(status(user_of(&headers))));
+    let call = Call::new("get_pipeline_status", json!({ "name": "build" }), check);
+    let routes = Router::new().route(PATH, reply);
     Work {
-        title: format!("`get_pipeline_status`, {connections} connections"),
-        connections,
-        uses_forge: false,
-        routes: Router::new().route(PATH, reply),
-        call: Call::new("get_pipeline_status", json!({ "name": "build" }), check),
-        floor: Call::new(floor::RELAY, json!({ "path": PATH }), check),
+        pace: Pace::Repeating { pause },
+        floor: Some(Call::new(floor::RELAY, json!({ "path": PATH }), check)),
+        ..Work::new(
+            "`get_pipeline_status`".to_owned(),
+            connections,
+            routes,
+            call,
+        )
     }
 }
 
