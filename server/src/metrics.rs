@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use forgeline_registry::CallObserver;
-use forgeline_sdk::{ErrorKind, Operation, RequestObserver, Service};
+use forgeline_sdk::{ErrorKind, MemoryBudget, Operation, RequestObserver, Service};
 use prometheus_client::encoding::{EncodeLabelSet, text};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -36,6 +36,7 @@ pub(crate) struct Metrics {
     upstream_requests: Family<UpstreamOutcome, Counter>,
     upstream_durations: Family<[Label; 2], Histogram>,
     lost_log_lines: Counter,
+    memory_used: Gauge,
 }
 
 impl Metrics {
@@ -50,6 +51,7 @@ impl Metrics {
             upstream_requests: Family::default(),
             upstream_durations: Family::new_with_constructor(histogram),
             lost_log_lines: Counter::default(),
+            memory_used: Gauge::default(),
         };
         let registry = &mut metrics.registry;
         registry.register(
@@ -89,6 +91,12 @@ impl Metrics {
             "Lines that the log did not take",
             metrics.lost_log_lines.clone(),
         );
+        registry.register_with_unit(
+            "memory_budget_used",
+            "Memory counted against MEMORY_BUDGET_BYTES",
+            Unit::Bytes,
+            metrics.memory_used.clone(),
+        );
         metrics
     }
 
@@ -101,7 +109,8 @@ impl Metrics {
         self.requests.get_or_create(&[("status", status)]).inc();
     }
 
-    pub fn render(&self) -> Result<String, std::fmt::Error> {
+    pub fn render(&self, memory: &MemoryBudget) -> Result<String, std::fmt::Error> {
+        self.memory_used.set(memory.used() as i64);
         let lost = crate::logging::lost_lines() as u64;
         self.lost_log_lines
             .inner()

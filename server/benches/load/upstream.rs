@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use axum::body::Body;
 use axum::extract::Request;
 use axum::routing::get;
 use axum::serve::ListenerExt;
@@ -48,7 +49,7 @@ impl Upstream {
                 counts.body_bytes.fetch_add(bytes, Relaxed);
             };
             let reply = current.borrow().clone().oneshot(request);
-            reply.map_ok(|reply| reply.map(|body| body.inspect_frame(count)))
+            reply.map_ok(|reply| reply.map(|body| Body::new(body.inspect_frame(count))))
         });
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         tokio::spawn(axum::serve(listener, service.into_make_service()).into_future());

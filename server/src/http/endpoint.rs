@@ -66,7 +66,7 @@ impl Endpoint {
             mcp: StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config),
             authenticator,
             limits: Limits::new(&app.settings),
-            body_limits: BodyLimits::new(&app.settings),
+            body_limits: BodyLimits::new(&app.settings, app.upstreams.memory()),
             cut_off: shutdown.cut_off,
             calls: shutdown.calls,
         }

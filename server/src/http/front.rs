@@ -151,7 +151,10 @@ impl Front {
                 .into_response(),
             _ => (
                 [(header::CONTENT_TYPE, metrics::CONTENT_TYPE)],
-                self.metrics.as_ref()?.render().ok()?,
+                self.metrics
+                    .as_ref()?
+                    .render(self.upstreams.memory())
+                    .ok()?,
             )
                 .into_response(),
         }))

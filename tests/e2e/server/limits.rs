@@ -73,13 +73,14 @@ async fn deep_nesting_is_refused_and_the_server_goes_on() {
         )
     };
     let post = |body: String| Answer::of(server.post(body).bearer_auth(TOKEN));
-    for levels in [128, 20_000, 2_000_000] {
+    for levels in [128, 20_000] {
         assert_answer(&post(nested(levels)).await, 400, "recursion limit");
         assert_says(
             &post(format!("[{}]", nested(levels))).await.text,
             "recursion limit",
         );
     }
+    assert_answer(&post(nested(2_000_000)).await, 413, "MEMORY_BUDGET_BYTES");
     assert_says(
         &tool_result(&post(nested(127)).await.result()).unwrap_err(),
         "name",

@@ -10,6 +10,7 @@ mod protocol;
 mod replicas;
 mod routes;
 mod secrets;
+mod sharing;
 mod shutdown;
 mod start;
 mod stdio;
