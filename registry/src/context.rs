@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::{
     Caller, Channel, Options, Tier,
-    call::Lifted,
+    call::{Lifted, diff},
     cursor::Cursor,
     expanded::TOOLS,
     failure::{Failure, Result},
@@ -48,7 +48,7 @@ pub(crate) struct Context<'a> {
 pub(crate) struct Notes {
     pub warnings: Vec<String>,
     pub refusals: Vec<String>,
-    pub change: Option<(Value, Value)>,
+    pub diff: Option<String>,
     pub next: Option<Value>,
     /// The next position is for what has yet to happen, so nothing more remains now.
     pub following: bool,
@@ -157,8 +157,12 @@ impl<'a> Context<'a> {
     /// Gives a dry run its diff: of two JSON documents, or of two strings as text.
     pub fn preview(&self, before: &Value, after: &Value) {
         if self.is_dry_run() {
-            self.notes().change = Some((before.clone(), after.clone()));
+            self.preview_diff(diff(before.clone(), after.clone()));
         }
+    }
+
+    pub fn preview_diff(&self, diff: String) {
+        self.notes().diff = Some(diff);
     }
 
     /// Tells a caller who asked for progress what is going on.

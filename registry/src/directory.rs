@@ -10,11 +10,14 @@ use serde_json::Value;
 use crate::{
     Caller,
     failure::{Failure, Result, did_you_mean},
+    functions::question::listed,
 };
 
 const OPERATIONS: &[&str] = &[
     "gocd.list_pipelines_by_group",
     "gocd.get_agent",
+    "gocd.list_agents",
+    "gocd.list_merged_environments",
     "gocd.list_templates",
     "forgejo.repo_get",
     "forgejo.issue_get_issue",
@@ -28,8 +31,14 @@ fn client(caller: &Caller) -> Result<gocd::Client> {
     Ok(caller.gocd()?.scoped(scope()))
 }
 
-/// Each pipeline that the caller can see, and its group.
-pub(crate) async fn pipelines(caller: &Caller) -> Result<Vec<(String, String)>> {
+pub(crate) struct Placed {
+    pub name: String,
+    pub group: String,
+    pub environment: Option<String>,
+}
+
+/// Each pipeline that the caller can see.
+pub(crate) async fn pipelines(caller: &Caller) -> Result<Vec<Placed>> {
     let index = client(caller)?
         .list_pipelines_by_group()
         .send()
@@ -37,10 +46,11 @@ pub(crate) async fn pipelines(caller: &Caller) -> Result<Vec<(String, String)>> 
         .decode()
         .await?;
     let of_group = |group: gocd::types::PipelineIndexGroup| {
-        group
-            .pipelines
-            .into_iter()
-            .map(move |pipeline| (pipeline.name, group.name.clone()))
+        group.pipelines.into_iter().map(move |pipeline| Placed {
+            name: pipeline.name,
+            group: group.name.clone(),
+            environment: pipeline.environment,
+        })
     };
     Ok(index.groups.into_iter().flat_map(of_group).collect())
 }
@@ -56,15 +66,42 @@ pub(crate) async fn pipelines_using(caller: &Caller, templates: &[String]) -> Re
         .collect())
 }
 
-pub(crate) async fn agent_hostname(caller: &Caller, uuid: &str) -> Result<String> {
-    Ok(client(caller)?
-        .get_agent()
-        .uuid(uuid)
+/// All of them, also those that the caller cannot see.
+pub(crate) async fn pipelines_in(caller: &Caller, environments: &[String]) -> Result<Vec<String>> {
+    let mut all = caller.reader(&scope(), &[]).environments().await?;
+    all.retain(|one| (environments.iter()).any(|name| name.eq_ignore_ascii_case(&one.name)));
+    Ok((all.into_iter().flat_map(|it| it.pipelines))
+        .map(|it| it.name)
+        .collect())
+}
+
+/// By its UUID, or else by a host name that only it has.
+pub(crate) async fn agent(caller: &Caller, name: &str) -> Result<gocd::types::Agent> {
+    let gocd = client(caller)?;
+    match gocd.get_agent().uuid(name).send().await {
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        reply => return Ok(reply?.decode().await?),
+    }
+    let mut all = gocd
+        .list_agents()
         .send()
         .await?
         .decode()
         .await?
-        .hostname)
+        .embedded
+        .agents;
+    let mut named = Vec::from_iter(all.extract_if(.., |it| it.hostname.eq_ignore_ascii_case(name)));
+    match named.len() {
+        0 => Err(Failure::not_found(format!(
+            "No agent that you can see has the host name or UUID `{name}`.{}",
+            did_you_mean(name, all.iter().map(|it| it.hostname.as_str()))
+        ))),
+        1 => Ok(named.remove(0)),
+        several => Err(Failure::usage(format!(
+            "{several} agents are named `{name}`. Give the UUID of one: {}.",
+            listed(named.iter().map(|it| &it.uuid), 10)
+        ))),
+    }
 }
 
 /// Says so when what was not found is the pipeline itself, and what it may be a slip for.
@@ -74,11 +111,11 @@ pub(crate) async fn explain_missing(caller: &Caller, pipeline: &str, failure: Fa
     };
     if known
         .iter()
-        .any(|(name, _)| name.eq_ignore_ascii_case(pipeline))
+        .any(|it| it.name.eq_ignore_ascii_case(pipeline))
     {
         return failure;
     }
-    let near = did_you_mean(pipeline, known.iter().map(|(name, _)| name.as_str()));
+    let near = did_you_mean(pipeline, known.iter().map(|it| it.name.as_str()));
     failure.and(format!(
         "There is no pipeline `{pipeline}` that you can see.{near}"
     ))

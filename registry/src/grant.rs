@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use serde_json::{Map, Value};
 
 use crate::{
-    Caller, Tier,
+    Caller, Options, Tier,
     failure::{Failure, Result},
     model::Tool,
 };
@@ -31,14 +31,19 @@ impl Tool {
     }
 }
 
-impl Caller {
+impl Options {
     /// The gate for a connected app, after those of the server.
-    pub(crate) fn admit_granted(&self, tool: &Tool, given: &Map<String, Value>) -> Result<()> {
-        let Some(grant) = &self.grant else {
+    pub(crate) fn admit_granted(
+        &self,
+        caller: &Caller,
+        tool: &Tool,
+        given: &Map<String, Value>,
+    ) -> Result<()> {
+        let Some(grant) = &caller.grant else {
             return Ok(());
         };
         let raised = tool.raised_by(given).map(|input| input.tier);
-        let needed = tool.grant_tier().max(raised.unwrap_or(Tier::Readonly));
+        let needed = tool.grant_tier().max(raised.unwrap_or(self.tier_of(tool)));
         if needed <= grant.tier {
             return Ok(());
         }

@@ -18,6 +18,7 @@ mod input;
 pub mod mcp;
 pub mod model;
 mod paging;
+mod pointers;
 mod policy;
 mod prompts;
 pub mod publish;

@@ -1,6 +1,6 @@
 //! What a registry entry declares. The macro fills these in from TOML.
 
-use std::{fmt, str::FromStr};
+use std::{cmp::Reverse, fmt, str::FromStr};
 
 use forgeline_sdk::{Effect, Service};
 use futures_util::future::BoxFuture;
@@ -84,6 +84,8 @@ pub struct Tool {
     pub delegable: bool,
     /// Listed by default only where its service is the only one.
     pub alone: bool,
+    /// Never listed by default, and of the tier `full` unless `TOOLS` names it outright.
+    pub opt_in: bool,
     pub needs: &'static [Service],
     /// All that it may send, as `gocd.pause_pipeline`.
     pub operations: &'static [&'static str],
@@ -123,6 +125,24 @@ impl Tool {
         self.all_inputs().filter(move |input| input.tier <= tier)
     }
 
+    /// A message with this tool's name in place of the operation that it writes with.
+    pub(crate) fn as_its_own(&self, message: &str) -> String {
+        let mut named = Vec::from_iter(self.operations.iter().filter(|it| message.contains(*it)));
+        // One name may be the start of another.
+        named.sort_by_key(|it| Reverse(it.len()));
+        (named.into_iter()).fold(message.to_owned(), |text, it| text.replace(it, self.name))
+    }
+
+    /// Whether a call must have this very key: no alias and no locator can stand for it.
+    pub fn insists_on(&self, input: &Input) -> bool {
+        input.required && input.alias.is_none() && !self.may_locate(input)
+    }
+
+    /// Whether a locator in another input can give this one.
+    pub fn may_locate(&self, input: &Input) -> bool {
+        (self.inputs.iter()).any(|other| other.parts.contains(&input.name))
+    }
+
     /// The given input that most raises a call above the tool's own tier.
     pub(crate) fn raised_by(&self, given: &Map<String, Value>) -> Option<&'static Input> {
         // Models send an empty value for an argument that they mean to leave out.
@@ -138,6 +158,10 @@ impl Tool {
 
 pub struct Input {
     pub name: &'static str,
+    /// The name that other tools give it, and under which it is taken too.
+    pub alias: Option<&'static str>,
+    /// The inputs that a locator's further parts fill: the counter, stage, attempt and job.
+    pub parts: &'static [&'static str],
     pub description: &'static str,
     pub kind: Kind,
     pub required: bool,
@@ -154,6 +178,8 @@ impl Input {
     const fn optional(name: &'static str, kind: Kind, description: &'static str) -> Self {
         Self {
             name,
+            alias: None,
+            parts: &[],
             description,
             kind,
             required: false,
@@ -171,7 +197,7 @@ static LIMIT: Input = Input::optional(
         min: Some(1),
         max: Some(100),
     },
-    "The most items to return. A page may hold fewer; go by `more`.",
+    "The most to a page.",
 );
 static CURSOR: Input = Input::optional(
     "cursor",
@@ -181,13 +207,9 @@ static CURSOR: Input = Input::optional(
         blank: false,
         values: &[],
     },
-    "The `next_cursor` of the previous answer, to go on from there.",
+    "The last `next_cursor`.",
 );
-static DRY_RUN: Input = Input::optional(
-    "dry_run",
-    Kind::Boolean,
-    "Change nothing; show the request, and any refusal that can be foreseen.",
-);
+static DRY_RUN: Input = Input::optional("dry_run", Kind::Boolean, "Only preview it.");
 
 pub enum Kind {
     Text {
@@ -323,6 +345,8 @@ pub struct Shell {
     pub columns: &'static [&'static str],
     /// The name of a drawing that suits its answer.
     pub view: Option<&'static str>,
+    /// Its answer suggests a wait for what it started, so its command takes `--wait`.
+    pub wait: bool,
 }
 
 impl Shell {
@@ -331,6 +355,7 @@ impl Shell {
         positional: &[],
         columns: &[],
         view: None,
+        wait: false,
     };
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{context::Context, failure::Result};
+use crate::{answer, context::Context, failure::Result};
 
 /// Forgejo cuts a larger `limit` to this without saying so.
 pub(crate) const MAX_PAGE_SIZE: u32 = 50;
@@ -83,6 +83,22 @@ where
         }
         return Ok(items);
     }
+}
+
+/// For a function that must know where its page ends: keeps the items that fit the size bound, and
+/// at least one. Returns whether any were left out.
+pub(crate) fn cut_to_fit(cx: &Context<'_>, items: &mut Vec<impl Serialize>) -> bool {
+    const CURSOR_AND_WARNINGS: usize = 1500;
+    let (room, mut used) = (cx.budget().saturating_sub(CURSOR_AND_WARNINGS), 0);
+    let fitting = items.iter().take_while(|item| {
+        let mut shown = json!(item);
+        answer::present(&mut shown, &[], false, false);
+        used += answer::size_of(&shown) + 1;
+        used <= room
+    });
+    let (count, all) = (fitting.count().max(1), items.len());
+    items.truncate(count);
+    count < all
 }
 
 fn field(cx: &Context<'_>) -> &'static str {

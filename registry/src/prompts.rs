@@ -68,7 +68,7 @@ impl Registry {
         let mut names: Vec<(bool, String)> = directory::pipelines(caller)
             .await?
             .into_iter()
-            .filter_map(|(name, _)| place(name))
+            .filter_map(|it| place(it.name))
             .collect();
         names.sort();
         Ok(names.into_iter().map(|(_, name)| name).collect())

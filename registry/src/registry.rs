@@ -12,6 +12,7 @@ use crate::{
     expanded::TOOLS,
     failure::{Failure, Result, clipped, did_you_mean},
     model::Tool,
+    pointers::{self, Unlisted},
     schema,
 };
 
@@ -59,6 +60,14 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The tier that a tool needs on this server.
+    pub(crate) fn tier_of(&self, tool: &Tool) -> Tier {
+        match tool.opt_in && !self.selection.names_outright(tool) {
+            true => Tier::Full,
+            false => tool.tier,
+        }
+    }
+
     /// The gate that every call, read and list passes.
     pub(crate) fn admit(&self, caller: &Caller, tool: &Tool) -> Result<()> {
         let name = tool.name;
@@ -74,6 +83,10 @@ impl Options {
             format!(
                 "`{name}` needs the tier `{}`, and this server runs with TOOLSET={}.",
                 tool.tier, self.tier
+            )
+        } else if self.tier_of(tool) > self.tier {
+            format!(
+                "`{name}` is turned off: below the tier `full`, this server's TOOLS setting must name it outright."
             )
         } else if !self.selection.admits(tool) {
             format!("`{name}` is turned off: this server's TOOLS setting does not name it.")
@@ -96,6 +109,8 @@ pub struct Listed {
     tier: Tier,
     closed_schemas: bool,
     description: OnceLock<rmcp::model::Tool>,
+    /// The tools that its descriptions name.
+    mentioned: OnceLock<Vec<&'static str>>,
 }
 
 impl Listed {
@@ -134,6 +149,7 @@ impl Registry {
             tier: options.tier,
             closed_schemas: options.closed_schemas,
             description: OnceLock::new(),
+            mentioned: OnceLock::new(),
         };
         let mut tools: Vec<Listed> = TOOLS.iter().map(listed).collect();
         tools.sort_by_key(|listed| listed.tool.name);
@@ -155,14 +171,31 @@ impl Registry {
 
     /// The tools that `caller` is shown. Those left out only to keep the list short can still be called.
     pub fn list(&self, caller: &Caller) -> Vec<&Listed> {
-        let crowded =
-            self.options.gocd && self.options.forgejo && self.options.selection.is_default();
-        let shown =
-            |tool: &Tool| !(crowded && tool.alone) && self.options.admit(caller, tool).is_ok();
+        let crowded = self.options.gocd && self.options.forgejo;
+        let left_out = |tool: &Tool| {
+            self.options.selection.is_default() && (tool.opt_in || (crowded && tool.alone))
+        };
+        let shown = |tool: &Tool| !left_out(tool) && self.options.admit(caller, tool).is_ok();
         self.tools
             .iter()
             .filter(|listed| shown(listed.tool))
             .collect()
+    }
+
+    /// The list as a host gets it: no description points to a tool that is not on it.
+    pub fn describe(&self, caller: &Caller) -> Vec<rmcp::model::Tool> {
+        let listed = self.list(caller);
+        let unlisted = Unlisted::beside(listed.iter().map(|it| it.tool));
+        let describe = |it: &&Listed| {
+            let mentioned = it
+                .mentioned
+                .get_or_init(|| pointers::mentioned(it.described()));
+            match mentioned.iter().any(|name| unlisted.has(name)) {
+                true => unlisted.removed_from_tool(it.described()),
+                false => it.described().clone(),
+            }
+        };
+        listed.iter().map(describe).collect()
     }
 
     /// The tool of that name, whether or not anyone may call it.
@@ -207,10 +240,13 @@ impl Registry {
             "When an answer has `more: true`, repeat the call with its `next_cursor` as `cursor`. ⟦U+XXXX⟧ stands for an invisible character.",
         ];
         lines.push(match tools.iter().any(|tool| tool.writes()) {
-            true => "Every write takes `dry_run`. A write is sent once; when its outcome is unknown, read the state before you repeat it.",
+            true => "Every write takes `dry_run`, which shows its request and any refusal that can be foreseen. A write is sent once; when its outcome is unknown, read the state before you repeat it.",
             false => "These tools only read.",
         });
-        lines.extend(tools.iter().filter_map(|tool| tool.hint));
+        let unlisted = Unlisted::beside(tools.iter().copied());
+        let hints = (tools.iter()).filter_map(|tool| Some(unlisted.removed_from(tool.hint?)));
+        let hints = Vec::from_iter(hints.filter(|hint| !hint.is_empty()));
+        lines.extend(hints.iter().map(String::as_str));
         lines.splice(..0, self.options.notice);
         lines.join("\n")
     }

@@ -14,10 +14,22 @@ type Object = Map<String, Value>;
 
 pub(crate) fn input(tool: &Tool, tier: Tier, closed: bool) -> Object {
     let mut schema = of_inputs(tool.inputs_in(tier), closed);
+    for input in tool.inputs_in(tier) {
+        if let Some(alias) = input.alias {
+            let own = schema["properties"][input.name].clone();
+            let same = json!({ "type": own["type"], "description": format!("= {alias}") });
+            schema["properties"][input.name] = same;
+            schema["properties"][alias] = own;
+        }
+    }
+    let required = (tool.inputs_in(tier)).filter(|input| tool.insists_on(input));
+    schema["required"] = required.map(|input| input.name).collect();
     if let Some(limit) = tool.paging.and_then(|paging| paging.limit) {
         schema["properties"]["limit"]["default"] = limit.into();
     }
-    rmcp::model::object(schema)
+    let mut schema = rmcp::model::object(schema);
+    schema.retain(|key, value| key != "required" || *value != json!([]));
+    schema
 }
 
 fn of_inputs<'a>(inputs: impl Iterator<Item = &'a Input>, closed: bool) -> Value {
@@ -43,6 +55,8 @@ fn of_kind(kind: &Kind, closed: bool) -> Value {
         Kind::Text { values: [], .. } => json!({ "type": "string" }),
         Kind::Text { values, .. } => json!({ "type": "string", "enum": values }),
         Kind::Integer { min, max } => {
+            // A bound that only keeps GoCD's integers from overflowing tells a model nothing.
+            let max = &max.filter(|max| *max != i64::from(i32::MAX));
             let bounds = [("minimum", min), ("maximum", max)]
                 .into_iter()
                 .filter_map(|(key, bound)| Some((key, Value::from((*bound)?))));

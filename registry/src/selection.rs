@@ -20,6 +20,19 @@ impl Selection {
     pub fn admits(&self, tool: &Tool) -> bool {
         self.is_default() || self.tools.contains(&tool.name)
     }
+
+    /// By its own name or a group that it asks for; not by a glob, its area or its service.
+    pub fn names_outright(&self, tool: &Tool) -> bool {
+        let mut names = tool.groups.iter().skip(1).chain([&tool.name]);
+        names.any(|name| self.terms.iter().any(|term| term == name))
+    }
+
+    /// Every tool, with those that were named outright still so.
+    pub fn widened(mut self) -> Self {
+        self.terms.push("*".to_owned());
+        self.tools = TOOLS.iter().map(|tool| tool.name).collect();
+        self
+    }
 }
 
 fn names_of(tool: &'static Tool) -> impl Iterator<Item = &'static str> {

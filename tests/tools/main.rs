@@ -3,6 +3,7 @@
 mod changes;
 mod contract;
 mod delivery;
+mod estate;
 mod failed_job;
 mod forgejo;
 mod gocd;

@@ -209,6 +209,10 @@ fn describe(page: &mut String, listed: &Listed) -> std::fmt::Result {
             .then(|| "not in the default list beside GoCD".to_owned()),
     );
     facts.extend(
+        tool.opt_in
+            .then(|| "not in the default list, and `full` unless `TOOLS` names it".to_owned()),
+    );
+    facts.extend(
         tool.shell
             .command
             .map(|command| format!("shell: `forgeline {command}`")),

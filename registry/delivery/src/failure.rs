@@ -118,7 +118,7 @@ impl From<forgeline_sdk::Error> for Failure {
         let failure = Self {
             upstream: Some(error.kind()),
             from_read,
-            ..Self::new(kind, error.to_string())
+            ..Self::new(kind, in_plain_words(&error))
         };
         match (error.kind(), error.operation()) {
             (TooLarge, _) if error.status().is_none() => {
@@ -132,6 +132,37 @@ impl From<forgeline_sdk::Error> for Failure {
             _ => failure,
         }
     }
+}
+
+/// An operation's id looks like a tool's name, and a model would try to call it. A write gets its
+/// full name, as `gocd.run_stage`, which the registry replaces with the tool's.
+fn in_plain_words(error: &forgeline_sdk::Error) -> String {
+    let text = error.to_string();
+    let Some(operation) = error.operation() else {
+        return text;
+    };
+    let id = operation.id;
+    let text = text.replace(&operation.to_string(), id);
+    if operation.effect != Some(Effect::Read) {
+        return text.replace(id, &operation.to_string());
+    }
+    let nouns = id.split('_').filter_map(|word| match word {
+        "get" | "list" | "download" | "search" | "all" | "single" => None,
+        "repo" => id
+            .ends_with("repo_get")
+            .then_some("repository")
+            .or(id.contains("config").then_some("repository")),
+        word => Some(word),
+    });
+    let mut nouns = Vec::from_iter(nouns);
+    nouns.dedup();
+    let what = if nouns.is_empty() {
+        "list".to_owned()
+    } else {
+        nouns.join(" ")
+    };
+    text.replace(&format!("call {id}"), &format!("read the {what}"))
+        .replace(id, &format!("the read of the {what}"))
 }
 
 /// The start of `text`, for a message or a log line.

@@ -69,11 +69,13 @@ impl Registry {
             return None;
         }
         self.options.admit(caller, tool).ok()?;
-        caller.admit_granted(tool, arguments).ok()?;
+        let arguments = &mut arguments.clone();
+        crate::input::spelling::settle(caller, tool, arguments).ok()?;
+        self.options.admit_granted(caller, tool, arguments).ok()?;
         let given = Arguments::check(tool.inputs_in(self.options.tier), arguments.clone())
             .ok()
             .filter(|given| self.must_confirm(tool, given))?;
-        if let Ok(Some(_)) = self.options.policy.refusal(caller, tool, &given).await {
+        if let Ok(Some(_)) = self.options.policy_refusal(caller, tool, &given).await {
             return None;
         }
         let rehearsal = self.rehearse(caller, tool, arguments.clone()).await;

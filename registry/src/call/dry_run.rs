@@ -1,5 +1,6 @@
 //! The answer to a write that was only rehearsed.
 
+use forgeline_macros::key;
 use forgeline_sdk::ErrorKind;
 use serde_json::{Value, json};
 use similar::TextDiff;
@@ -32,16 +33,29 @@ pub(super) fn answer(cx: &Context<'_>, result: Result<Value>, notes: &mut Notes)
     if !notes.refusals.is_empty() {
         answer["refusal"] = notes.refusals.join(" ").into();
     }
-    if let Some((before, after)) = notes.change.take() {
-        answer["diff"] = diff(before, after).into();
+    if let Some(diff) = notes.diff.take() {
+        answer["diff"] = diff.into();
     }
     if let Some(request) = cx.scope.withheld() {
         answer["request"] = json!({ "operation": request.operation, "method": request.method, "path": request.path });
-        if let Some(body) = request.body.filter(Value::is_object) {
+        if let Some(mut body) = request.body.filter(Value::is_object) {
+            hide_file_contents(&mut body);
             answer["request"]["body"] = body;
         }
     }
     Ok(answer)
+}
+
+/// The diff shows them. In base64 they would crowd it out, and no secret in them could be masked.
+fn hide_file_contents(body: &mut Value) {
+    let files = body
+        .get_mut(key!(forgejo::ChangeFilesOptions.files))
+        .and_then(Value::as_array_mut);
+    for file in files.into_iter().flatten() {
+        if let Some(content) = file.get_mut(key!(forgejo::ChangeFileOperation.content)) {
+            *content = "(see `diff`)".into();
+        }
+    }
 }
 
 /// A unified diff. Documents are masked first, since their keys no longer show what is secret once
@@ -68,15 +82,17 @@ pub(crate) fn diff(before: Value, after: Value) -> String {
     });
     let mut diff = match differs && before == after {
         true => "Only a masked secret changes.\n".to_owned(),
-        false => TextDiff::configure()
-            .timeout(DIFF_TIME)
-            .diff_lines(&before, &after)
-            .unified_diff()
-            .header("current", "proposed")
-            .to_string(),
+        false => text_diff([&before, &after], ["current", "proposed"]),
     };
     for path in changed {
         diff += &format!("The secret in {path} changes.\n");
     }
     diff
+}
+
+pub(crate) fn text_diff([before, after]: [&str; 2], [old_name, new_name]: [&str; 2]) -> String {
+    let diff = TextDiff::configure()
+        .timeout(DIFF_TIME)
+        .diff_lines(before, after);
+    diff.unified_diff().header(old_name, new_name).to_string()
 }

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::confirmation::{Confirmations, TIME_TO_ANSWER};
-pub(crate) use self::dry_run::diff;
+pub(crate) use self::dry_run::{diff, text_diff};
 pub(crate) use self::record::Lifted;
 use self::record::{Outcome, Record};
 pub use self::{
@@ -28,7 +28,7 @@ use crate::{
     cursor::Cursor,
     directory,
     failure::{Failure, FailureKind, Result},
-    input::Arguments,
+    input::{Arguments, spelling},
     model::{TargetKind, Tool},
 };
 
@@ -61,10 +61,12 @@ impl Registry {
         channel: &Channel,
         caller: &Caller,
         name: &str,
-        arguments: Map<String, Value>,
+        mut arguments: Map<String, Value>,
     ) -> Result<Value> {
         let tool = self.find(name)?.tool;
+        let settled = spelling::settle(caller, tool, &mut arguments);
         let record = Record::begin(tool, caller, &arguments);
+        let arguments = settled.map(|()| arguments);
         let attempt = AssertUnwindSafe(self.attempt(channel, caller, tool, arguments, &record))
             .catch_unwind();
         let (outcome, result) = attempt.await.unwrap_or_else(|_| {
@@ -85,7 +87,10 @@ impl Registry {
             )
         });
         record.end(outcome, result.is_ok(), self.options.observer.as_deref());
-        result.map_err(answer::finish_failure)
+        result.map_err(|mut failure| {
+            failure.message = tool.as_its_own(&failure.message);
+            answer::finish_failure(failure)
+        })
     }
 
     async fn attempt(
@@ -93,12 +98,18 @@ impl Registry {
         channel: &Channel,
         caller: &Caller,
         tool: &'static Tool,
-        arguments: Map<String, Value>,
+        arguments: Result<Map<String, Value>>,
         record: &Record<'_>,
     ) -> (Outcome, Result<Value>) {
         let admitted = self.options.admit(caller, tool);
+        let arguments = match (arguments, &admitted) {
+            (Err(mistake), Ok(())) => return (Outcome::Invalid, Err(mistake)),
+            (arguments, _) => arguments.unwrap_or_default(),
+        };
         let admitted = admitted.and_then(|()| self.admit_inputs(tool, &arguments));
-        if let Err(refusal) = admitted.and_then(|()| caller.admit_granted(tool, &arguments)) {
+        if let Err(refusal) =
+            admitted.and_then(|()| self.options.admit_granted(caller, tool, &arguments))
+        {
             return (Outcome::Refused, Err(refusal));
         }
         let (given, cursor) = match Cursor::with_arguments(tool, self.options.tier, arguments) {
@@ -155,6 +166,9 @@ impl Registry {
             return Err(Failure::new(FailureKind::Internal, message));
         }
         let mut notes = cx.take_notes();
+        for note in notes.warnings.iter_mut().chain(&mut notes.refusals) {
+            *note = cx.tool.as_its_own(note);
+        }
         let mut answer = if cx.is_dry_run() {
             dry_run::answer(cx, result, &mut notes)?
         } else {
@@ -173,8 +187,7 @@ impl Registry {
     ) -> Result<Value> {
         if let Some(reason) = self
             .options
-            .policy
-            .refusal(cx.caller, cx.tool, given)
+            .policy_refusal(cx.caller, cx.tool, given)
             .await?
         {
             cx.refuse(reason)?;

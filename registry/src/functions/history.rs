@@ -1,10 +1,10 @@
 //! A pipeline's runs: a page of them, or one in full.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, fmt, str::FromStr, sync::Arc};
 
 use forgeline_delivery::{
     in_parallel,
-    model::{self, Locator, Status},
+    model::{self, Gate, Locator, Status},
     timeline::person,
 };
 use schemars::JsonSchema;
@@ -15,6 +15,7 @@ use crate::{
     context::Context,
     expanded::arguments::{GetPipelineHistory, GetPipelineInstance},
     failure::{Failure, Result},
+    paging,
 };
 
 /// Each hundred runs that `offset` skips costs GoCD a request.
@@ -26,6 +27,8 @@ const MAX_EARLIER_ATTEMPTS: usize = 20;
 pub(crate) struct History {
     /// Newest first.
     runs: Vec<Run>,
+    /// Pass it as `after` for the older runs. Absent on the last page.
+    next_after: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -37,6 +40,10 @@ struct Run {
     scheduled_date_ms: Option<i64>,
     scheduled_at: Option<String>,
     trigger: Option<String>,
+    /// A login, `changes` or `timer`.
+    triggered_by: Option<String>,
+    /// By a person or a timer, and not by a change.
+    trigger_forced: bool,
     comment: Option<String>,
     stages: Vec<Stage>,
 }
@@ -76,6 +83,10 @@ struct StageWithJobs {
     #[serde(flatten)]
     stage: Stage,
     result: Option<String>,
+    /// `manual` or `success`, as it is configured now.
+    approval_type: Option<&'static str>,
+    /// Whether GoCD would start it now.
+    can_run: bool,
     jobs: Option<Vec<Job>>,
 }
 
@@ -115,15 +126,46 @@ struct Position {
     below: Option<i64>,
 }
 
+impl fmt::Display for Position {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [after, below] = [self.after, self.below].map(Option::unwrap_or_default);
+        write!(formatter, "{after}-{below}")
+    }
+}
+
+/// A bare number is GoCD's own cursor, which gocd-mcp hands out.
+impl FromStr for Position {
+    type Err = Failure;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (after, below) = text.split_once('-').unwrap_or((text, "0"));
+        let number = |text: &str| match text.parse::<u32>() {
+            Ok(number) => Ok(Some(i64::from(number)).filter(|it| *it > 0)),
+            Err(_) => Err(Failure::usage(
+                "`after` takes the `next_after` of the page before, unchanged.",
+            )),
+        };
+        Ok(Self {
+            after: number(after)?,
+            below: number(below)?,
+        })
+    }
+}
+
 pub(crate) async fn page(cx: &Context<'_>, given: GetPipelineHistory) -> Result<History> {
     let pipeline = Locator::parse(cx, &given.name)?.pipeline;
-    let runs = match cx.position()? {
-        Some(position) => walk(cx, &pipeline, position, 0).await?,
-        None => {
-            let skip = usize::try_from(given.offset).unwrap_or(usize::MAX);
-            walk(cx, &pipeline, Position::default(), skip).await?
+    let (start, skip) = match (cx.position()?, &given.after) {
+        (Some(position), _) => (position, 0),
+        (None, Some(_)) if given.offset > 0 => {
+            return Err(Failure::usage("Give `after` or `offset`, not both."));
         }
+        (None, Some(text)) => (text.parse()?, 0),
+        (None, None) => (
+            Position::default(),
+            usize::try_from(given.offset).unwrap_or(usize::MAX),
+        ),
     };
+    let (runs, mut next) = walk(cx, &pipeline, start, skip).await?;
     let mut earlier = earlier_attempts(cx, &runs).await;
     let runs = runs.iter().map(|run| Run {
         counter: run.counter,
@@ -132,13 +174,22 @@ pub(crate) async fn page(cx: &Context<'_>, given: GetPipelineHistory) -> Result<
         scheduled_date_ms: run.scheduled_at,
         scheduled_at: run.scheduled_at.and_then(iso),
         trigger: run.trigger.message.clone(),
+        triggered_by: run.trigger.by.clone(),
+        trigger_forced: run.trigger.is_forced,
         comment: run.comment.clone(),
         stages: (run.stages.iter())
             .map(|stage| Stage::of(run, stage, &mut earlier))
             .collect(),
     });
+    let mut runs = Vec::from_iter(runs);
+    if paging::cut_to_fit(cx, &mut runs) {
+        let below = runs.last().map(|run| run.counter);
+        next = Some(Position { below, ..start });
+    }
+    next.iter().for_each(|position| cx.more(position));
     Ok(History {
-        runs: runs.collect(),
+        runs,
+        next_after: next.map(|position| position.to_string()),
     })
 }
 
@@ -147,7 +198,7 @@ async fn walk(
     pipeline: &str,
     mut position: Position,
     mut skip: usize,
-) -> Result<Vec<Arc<model::Run>>> {
+) -> Result<(Vec<Arc<model::Run>>, Option<Position>)> {
     let mut runs = Vec::new();
     loop {
         let size = skip.saturating_add(cx.limit() - runs.len());
@@ -157,12 +208,11 @@ async fn walk(
                 continue;
             }
             if runs.len() == cx.limit() {
-                cx.more(position);
-                return Ok(runs);
+                return Ok((runs, Some(position)));
             }
             // No more runs are left than this one's counter says.
             if usize::try_from(run.counter).is_ok_and(|left| left <= skip) {
-                return Ok(runs);
+                return Ok((runs, None));
             }
             if skip > MAX_SKIPPED {
                 return Err(Failure::usage(format!(
@@ -177,15 +227,14 @@ async fn walk(
             }
         }
         match (position.after, page.older) {
-            (_, None) => return Ok(runs),
+            (_, None) => return Ok((runs, None)),
             (Some(after), Some(older)) if older >= after => {
                 return Err(Failure::bad_reply("its next page is not an older one"));
             }
             (_, older) => position.after = older,
         }
         if runs.len() == cx.limit() {
-            cx.more(position);
-            return Ok(runs);
+            return Ok((runs, Some(position)));
         }
     }
 }
@@ -208,6 +257,12 @@ pub(crate) async fn instance(cx: &Context<'_>, given: GetPipelineInstance) -> Re
             Status::Failing => Status::Failed.to_string(),
             _ => stage.status.to_string(),
         }),
+        approval_type: match stage.gate {
+            Gate::Manual => Some("manual"),
+            Gate::Automatic => Some("success"),
+            Gate::Unknown => None,
+        },
+        can_run: stage.can_run == Some(true),
         jobs: (!stage.jobs.is_empty()).then(|| stage.jobs.iter().map(Job::of).collect()),
     });
     let materials = run.revisions.iter().map(|revision| Material {

@@ -1,6 +1,7 @@
 //! Checks a call's arguments against its entry, before anything is sent.
 
 mod format;
+pub(crate) mod spelling;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -116,7 +117,8 @@ fn record(
                 mistakes,
             ),
             None if input.required => {
-                mistakes.push(format!("`{prefix}{}` is required.", input.name));
+                let name = input.alias.unwrap_or(input.name);
+                mistakes.push(format!("`{prefix}{name}` is required."));
                 None
             }
             None => input
@@ -126,7 +128,7 @@ fn record(
         checked.extend(value.map(|value| (input.name.to_owned(), value)));
     }
     for name in raw.keys().take(10) {
-        let known: Vec<&str> = inputs.clone().map(|input| input.name).collect();
+        let known: Vec<&str> = (inputs.clone().map(|it| it.alias.unwrap_or(it.name))).collect();
         let advice = match did_you_mean(name, known.iter().copied()) {
             _ if known.is_empty() => " This tool takes none.".to_owned(),
             near if near.is_empty() => format!(" The known ones are `{}`.", known.join("`, `")),

@@ -96,16 +96,8 @@ impl ServerHandler for Handler {
         request: Request,
     ) -> Reply<ListToolsResult> {
         only_page(page)?;
-        let tools = self.registry.list(self.caller(&request)?);
-        Ok(signed(
-            &request,
-            ListToolsResult::with_all_items(
-                tools
-                    .into_iter()
-                    .map(|listed| listed.described().clone())
-                    .collect(),
-            ),
-        ))
+        let tools = self.registry.describe(self.caller(&request)?);
+        Ok(signed(&request, ListToolsResult::with_all_items(tools)))
     }
 
     async fn call_tool(

@@ -10,7 +10,7 @@ use forgeline_delivery::{
 use forgeline_sdk::Scope;
 use serde_json::Value;
 
-use super::{Policy, Rule};
+use super::{ENVIRONMENT, Policy, Rule};
 use crate::{Tier, context::Context, expanded::TOOLS, input::Arguments, model::TargetKind};
 
 const OPERATOR: &str = "Only this server's operator can change the policy";
@@ -20,12 +20,19 @@ impl Policy {
     /// pipeline's other rules.
     pub(crate) fn refusal_downstream(&self, tier: Tier, set_off: &SetOff) -> Option<String> {
         let first = self.protecting(tier).next()?;
-        for Started { name, group, .. } in &set_off.pipelines {
-            let rules = match self.deciding(TargetKind::Downstream, name) {
-                Some(own) => [Some(own), None],
+        for started in &set_off.pipelines {
+            let Started {
+                name,
+                group,
+                environment,
+                ..
+            } = started;
+            let rules = match self.deciding(TargetKind::Downstream, &[name]) {
+                Some(own) => [Some(own), None, None],
                 None => [
-                    self.deciding(TargetKind::Pipeline, name),
-                    (group.as_ref()).and_then(|group| self.deciding(TargetKind::Group, group)),
+                    self.deciding(TargetKind::Pipeline, &[name]),
+                    self.deciding(TargetKind::Group, group.as_slice()),
+                    self.deciding(ENVIRONMENT, environment.as_slice()),
                 ],
             };
             if let Some(rule) = rules.into_iter().flatten().find(|rule| rule.tier < tier) {
@@ -50,6 +57,7 @@ impl Policy {
         let is_seen = |rule: &Rule| {
             graph.nodes().any(|node| match rule.kind {
                 TargetKind::Group => rule.matcher.is_match(&node.group),
+                ENVIRONMENT => node.environment.iter().any(|it| rule.matcher.is_match(it)),
                 _ => rule.matcher.is_match(&node.name),
             })
         };
@@ -79,14 +87,8 @@ impl Policy {
         self.rules.iter().filter(move |rule| {
             rule.tier < tier
                 && (rule.kind == Downstream
-                    || (matches!(rule.kind, Pipeline | Group) && !is_lifted(rule)))
+                    || (matches!(rule.kind, Pipeline | Group | ENVIRONMENT) && !is_lifted(rule)))
         })
-    }
-
-    fn deciding(&self, kind: TargetKind, name: &str) -> Option<&Rule> {
-        let matching =
-            (self.rules.iter()).filter(|rule| rule.kind == kind && rule.matcher.is_match(name));
-        matching.min_by_key(|rule| (rule.breadth, rule.tier))
     }
 }
 
@@ -98,7 +100,7 @@ impl Context<'_> {
             .iter()
             .find(|it| it.name == tool && it.writes() && !policy.rules.is_empty())?;
         let given = Arguments::check(tool.all_inputs(), arguments.as_object()?.clone()).ok()?;
-        match policy.refusal(self.caller, tool, &given).await {
+        match self.options.policy_refusal(self.caller, tool, &given).await {
             Ok(None) => {}
             Ok(refusal) => return refusal,
             Err(failure) => return Some(failure.message),

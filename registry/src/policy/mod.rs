@@ -8,12 +8,15 @@ use std::{fmt, str::FromStr};
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::{
-    Caller, Tier,
+    Caller, Options, Tier,
     expanded::TARGETS,
     failure::{Failure, Result},
     input::Arguments,
     model::{TargetKind, Tool},
 };
+
+/// Its rules also cover its pipelines and agents.
+const ENVIRONMENT: TargetKind = TargetKind::Declared("environment");
 
 const MAX_RULES: usize = 1000;
 const MAX_PATTERN_BYTES: usize = 300;
@@ -46,30 +49,38 @@ impl Policy {
         self.rules.iter().any(|rule| rule.kind == kind)
     }
 
+    /// The rule that holds for a target, which may go by several names.
+    fn deciding(&self, kind: TargetKind, names: &[impl AsRef<str>]) -> Option<&Rule> {
+        let matching = self.rules.iter().filter(|rule| {
+            rule.kind == kind && (names.iter()).any(|name| rule.matcher.is_match(name.as_ref()))
+        });
+        matching.min_by_key(|rule| (rule.breadth, rule.tier))
+    }
+
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().map(|rule| rule.text.as_str())
+    }
+}
+
+impl Options {
     /// Why the call may not go ahead, if it may not.
-    pub(crate) async fn refusal(
+    pub(crate) async fn policy_refusal(
         &self,
         caller: &Caller,
         tool: &Tool,
         given: &Arguments,
     ) -> Result<Option<String>> {
-        let raised_by = tool.raised_by(given.all());
-        let tier = raised_by.map_or(tool.tier, |input| input.tier);
-        if self.rules.is_empty() || tier == Tier::Readonly {
+        let (policy, raised_by) = (&self.policy, tool.raised_by(given.all()));
+        let tier = raised_by.map_or(self.tier_of(tool), |input| input.tier);
+        if policy.rules.is_empty() || tier == Tier::Readonly {
             return Ok(None);
         }
         let unchecked =
             |failure: Failure| failure.and("The policy could not be checked, so nothing was sent.");
-        let targets = targets::of_call(self, caller, tool, given).await;
+        let targets = targets::of_call(policy, caller, tool, given).await;
         for target in targets.map_err(unchecked)? {
-            let matching = self.rules.iter().filter(|rule| {
-                rule.kind == target.kind
-                    && target.names.iter().any(|name| rule.matcher.is_match(name))
-            });
-            if let Some(rule) = matching
-                .min_by_key(|rule| (rule.breadth, rule.tier))
-                .filter(|rule| rule.tier < tier)
-            {
+            let deciding = policy.deciding(target.kind, &target.names);
+            if let Some(rule) = deciding.filter(|rule| rule.tier < tier) {
                 let why = target.why;
                 let (name, target) = (tool.name, target.names.join("`, `"));
                 let with =
@@ -195,13 +206,6 @@ impl Rule {
 
 impl fmt::Display for Policy {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(
-            &self
-                .rules
-                .iter()
-                .map(|rule| rule.text.as_str())
-                .collect::<Vec<_>>()
-                .join(", "),
-        )
+        formatter.write_str(&Vec::from_iter(self.rules()).join(", "))
     }
 }

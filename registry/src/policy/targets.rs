@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{MAX_PATTERN_BYTES, Policy};
+use super::{ENVIRONMENT, MAX_PATTERN_BYTES, Policy};
 use crate::{
     Caller, directory,
     failure::{Failure, Result, clipped},
@@ -18,12 +18,12 @@ pub(super) struct Target {
     pub kind: TargetKind,
     pub names: Vec<String>,
     /// For one that the arguments do not name: a clause on how the call reaches it.
-    pub why: &'static str,
+    pub why: String,
 }
 
 impl Target {
-    fn new(kind: TargetKind, name: String, why: &'static str) -> Self {
-        let names = vec![name];
+    fn new(kind: TargetKind, name: String, why: &str) -> Self {
+        let (names, why) = (vec![name], why.to_owned());
         Self { kind, names, why }
     }
 }
@@ -36,48 +36,62 @@ pub(super) async fn of_call(
     given: &Arguments,
 ) -> Result<Vec<Target>> {
     let mut targets = named(tool, given)?;
-    if policy.has(TargetKind::Agent) {
-        for agent in targets.iter_mut().filter(|it| it.kind == TargetKind::Agent) {
-            let hostname = directory::agent_hostname(caller, &agent.names[0]).await?;
-            agent.names.push(hostname);
+    let has_environments = policy.has(ENVIRONMENT);
+    let needs_places = has_environments || policy.has(TargetKind::Group);
+    let mut behind = Vec::new();
+    if needs_places || policy.has(TargetKind::Pipeline) {
+        let pipelines = |names: Vec<String>, why| {
+            (names.into_iter()).map(move |it| Target::new(TargetKind::Pipeline, it, why))
+        };
+        let templates = names_of(&targets, TEMPLATE);
+        if !templates.is_empty() {
+            let users = directory::pipelines_using(caller, &templates).await?;
+            behind.extend(pipelines(users, ", which uses this template"));
+        }
+        // Its variables reach every pipeline in it.
+        if takes(tool, ENVIRONMENT) {
+            let members = directory::pipelines_in(caller, &names_of(&targets, ENVIRONMENT)).await?;
+            behind.extend(pipelines(members, ", which is in this environment"));
         }
     }
-    let templates = names_of(&targets, TEMPLATE);
-    if (policy.has(TargetKind::Pipeline) || policy.has(TargetKind::Group)) && !templates.is_empty()
-    {
-        let users = directory::pipelines_using(caller, &templates).await?;
-        let why = ", which uses this template";
-        targets.extend(
-            users
-                .into_iter()
-                .map(|it| Target::new(TargetKind::Pipeline, it, why)),
-        );
+    if has_environments || policy.has(TargetKind::Agent) {
+        for target in targets.iter_mut().filter(|it| it.kind == TargetKind::Agent) {
+            let agent = directory::agent(caller, &target.names[0]).await?;
+            target.names = vec![agent.uuid, agent.hostname];
+            let environments = agent.environments.into_iter();
+            behind.extend(
+                environments.map(|it| Target::new(ENVIRONMENT, it.name, ", which has this agent")),
+            );
+        }
     }
-    let pipelines = names_of(&targets, TargetKind::Pipeline);
-    if policy.has(TargetKind::Group) && !pipelines.is_empty() {
+    targets.append(&mut behind);
+    if needs_places && targets.iter().any(|it| it.kind == TargetKind::Pipeline) {
         let known = directory::pipelines(caller).await?;
-        let creates = (tool.inputs.iter()).any(|input| input.target == Some(TargetKind::Group));
-        let why = match templates.is_empty() {
-            true => "",
-            false => ", where a pipeline uses this template",
-        };
-        for pipeline in pipelines {
-            match known
-                .iter()
-                .find(|(name, _)| name.eq_ignore_ascii_case(&pipeline))
-            {
-                Some((_, group)) => {
-                    targets.push(Target::new(TargetKind::Group, group.clone(), why))
+        for pipeline in targets.iter().filter(|it| it.kind == TargetKind::Pipeline) {
+            let name = &pipeline.names[0];
+            match known.iter().find(|it| it.name.eq_ignore_ascii_case(name)) {
+                Some(found) => {
+                    let why = format!(", where `{name}` is{}", pipeline.why);
+                    behind.push(Target::new(TargetKind::Group, found.group.clone(), &why));
+                    behind.extend(
+                        (found.environment.clone()).map(|it| Target::new(ENVIRONMENT, it, &why)),
+                    );
                 }
-                None if creates => {}
+                // It is being created.
+                None if takes(tool, TargetKind::Group) => {}
                 None => {
-                    let unknown = format!("The group of `{pipeline}` is not known.");
+                    let unknown = format!("The group of `{name}` is not known.");
                     return Err(Failure::not_found(unknown));
                 }
             }
         }
     }
+    targets.append(&mut behind);
     Ok(targets)
+}
+
+fn takes(tool: &Tool, kind: TargetKind) -> bool {
+    tool.inputs.iter().any(|input| input.target == Some(kind))
 }
 
 fn names_of(targets: &[Target], kind: TargetKind) -> Vec<String> {

@@ -19,6 +19,8 @@ pub enum Status {
     Outage = 5,
     /// The server took a write, but its effect was not seen.
     Unconfirmed = 6,
+    /// A wait ended without the run's result: at a gate, stalled or out of time.
+    NoResult = 7,
     Interrupted = 130,
 }
 
@@ -52,6 +54,18 @@ impl Exit {
         Self::new(Status::Usage as u8, message)
     }
 
+    pub fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
+        Self::new(self.status, reword(&self.message))
+    }
+
+    pub fn status(&self) -> u8 {
+        self.status
+    }
+
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
     pub(super) fn report(self) -> ExitCode {
         self.message.lines().for_each(say);
         ExitCode::from(self.status)
@@ -81,7 +95,7 @@ pub(super) fn warn(message: &str) {
     say(&format!("warning: {message}"));
 }
 
-fn say(line: &str) {
+pub(crate) fn say(line: &str) {
     // With standard error closed there is no one to tell.
     let _ = writeln!(std::io::stderr(), "forgeline: {}", draw::one_line(line));
 }

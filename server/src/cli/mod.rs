@@ -21,6 +21,7 @@ use std::time::Duration;
 use clap::error::{ContextKind, ContextValue};
 use clap::{ArgMatches, Command};
 
+pub(crate) use exit::say;
 pub use exit::{Exit, Status};
 
 use crate::settings::Loaded;

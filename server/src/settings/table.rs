@@ -128,7 +128,7 @@ settings! {
         /// The tier: `readonly`, `actions` or `full`, in lower case.
         toolset: Tier = "full", Guards;
         /// Tool names, groups or globs within the tier, in place of the default list. `*` is all;
-        /// `gocd-mcp` is exactly that server's 17.
+        /// `gocd-mcp` is that server's 17 tools of 1.0.2, and `gocd-mcp-1.2` its 23 of 1.2.0.
         tools: Selection = "", Guards;
         /// Rules that lower the tier for some pipelines, groups, templates, repositories or agents, such as
         /// `pipeline:prod-*=readonly, group:staging=actions`. They also hold for pipelines that a write may start.

@@ -58,7 +58,7 @@ impl Backend {
             }
         };
         // `TOOLS` keeps an agent's list short. The shell has every tool of the tier.
-        settings.tools = "*".parse().map_err(Exit::failure)?;
+        settings.tools = settings.tools.widened();
         let app = App::new(settings)?;
         let caller = match tool {
             Some(_) => super::wait::spinning(app.upstreams.caller(&tokens)).await,
@@ -68,6 +68,14 @@ impl Backend {
             registry: app.registry,
             caller: Box::new(caller),
         })
+    }
+
+    /// Whom GoCD takes the caller for. A relay does not know.
+    pub fn login(&self) -> Option<&str> {
+        match self {
+            Self::Local { caller, .. } => Some(&caller.login),
+            Self::Relay(_) => None,
+        }
     }
 
     /// The names of the tools that can be called.

@@ -5,6 +5,8 @@ use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 use forgeline_registry::TOOLS;
 use forgeline_registry::model::{Format, Input, Kind, Tool};
 
+use super::{follow, freeze};
+
 pub const CALL: &str = "call";
 /// The option that gives several arguments as one JSON object.
 pub const ARGUMENTS: &str = "arguments";
@@ -98,7 +100,7 @@ fn command(tool: &'static Tool, name: &'static str, positional: &[&str]) -> Comm
     // clap takes no required word after an optional one; the registry still asks for it.
     let mut all_required = true;
     for input in &by_position {
-        all_required &= input.required;
+        all_required &= input.required && !tool.may_locate(input) && !freeze::takes(tool);
         let required = all_required && !takes_file(&input.kind);
         command = command.arg(argument(tool, input).required(required));
         if !required {
@@ -113,6 +115,12 @@ fn command(tool: &'static Tool, name: &'static str, positional: &[&str]) -> Comm
         if takes_file(&input.kind) {
             command = command.arg(file_option(input));
         }
+    }
+    command = command.args(follow::flags(tool)).args(freeze::flags(tool));
+    if follow::is_wait(tool) {
+        command = command.mut_arg(follow::TIMEOUT, |arg| {
+            arg.help("The longest wait; 0 looks once [default: no limit]")
+        });
     }
     command.arg(
         Arg::new(ARGUMENTS)
@@ -163,7 +171,15 @@ fn option(tool: &Tool, input: &'static Input, beside_positionals: bool) -> Arg {
     if input.name.contains('_') {
         option = option.alias(input.name);
     }
-    if input.required && !(beside_positionals && tool.shell.positional.contains(&input.name)) {
+    if let Some(alias) = input.alias {
+        option = option.visible_alias(long_name(alias));
+    }
+    let has_stand_in =
+        tool.may_locate(input) || (freeze::takes(tool) && input.name == freeze::NAME);
+    if input.required
+        && !has_stand_in
+        && !(beside_positionals && tool.shell.positional.contains(&input.name))
+    {
         let file = takes_file(&input.kind).then(|| file_id(input));
         option = option.required_unless_present_any(file.into_iter().chain([ARGUMENTS.into()]));
     }

@@ -1,6 +1,6 @@
-//! Writes a call as the command that makes it.
+//! Writes a call as the command that makes it, and a message in the shell's words.
 
-use forgeline_registry::model::Tool;
+use forgeline_registry::model::{Shell, Tool};
 use serde_json::{Map, Value};
 
 use super::commands::{CALL, long_name, tool_named};
@@ -23,6 +23,45 @@ pub(super) fn command_line(name: &str, arguments: &Map<String, Value>) -> String
         });
     }
     format!("forgeline {}", words.join(" "))
+}
+
+/// A message with flags in place of `tool`'s arguments, and commands in place of tools.
+pub(super) fn in_shell_terms(tool: &Tool, message: &str) -> String {
+    let mut message = message.to_owned();
+    if let Some((before, rest)) = message.split_once("repeat the call with [")
+        && let Some((guards, after)) = rest.split_once("] in `allow`")
+    {
+        let guards = guards.replace(['"', ' '], "");
+        message = format!("{before}repeat the command with --allow {guards}{after}");
+    }
+    for input in tool.all_inputs() {
+        for name in input.alias.into_iter().chain([input.name]) {
+            let spelt = match tool.shell.positional.contains(&input.name) && tool.insists_on(input)
+            {
+                true => name.to_uppercase(),
+                false => format!("--{}", long_name(name)),
+            };
+            message = message.replace(&format!("`{name}`"), &spelt);
+        }
+    }
+    let is_word = |letter: char| letter.is_alphanumeric() || "_-/`".contains(letter);
+    let pieces = message
+        .split_inclusive(|letter| !is_word(letter))
+        .map(|piece| {
+            let (word, end) = piece.split_at(piece.trim_end_matches(|it| !is_word(it)).len());
+            match tool_named(word.trim_matches('`')).filter(|it| it.name.contains('_')) {
+                Some(Tool {
+                    shell:
+                        Shell {
+                            command: Some(form),
+                            ..
+                        },
+                    ..
+                }) => format!("`forgeline {form}`{end}"),
+                _ => piece.to_owned(),
+            }
+        });
+    pieces.collect()
 }
 
 /// The form's words with its positionals, unless one is skipped or would read as an option.
@@ -90,6 +129,21 @@ mod tests {
         assert_eq!(
             line("pause_pipeline", json!({ "name": "-x", "dry_run": false })),
             "forgeline call pause_pipeline --name=-x --dry-run=false"
+        );
+    }
+
+    #[test]
+    fn a_message_names_flags_and_commands() {
+        let spelt = |message| in_shell_terms(tool_named("rerun_jobs").unwrap(), message);
+        assert_eq!(
+            spelt(
+                r#"Name it in `jobs`, or use run_stage. Else repeat the call with ["repeat", "older_run"] in `allow`."#
+            ),
+            "Name it in --jobs, or use `forgeline stage run`. Else repeat the command with --allow repeat,older_run."
+        );
+        assert_eq!(
+            spelt("app/1/run_stage/2 failed"),
+            "app/1/run_stage/2 failed"
         );
     }
 

@@ -1,18 +1,19 @@
 //! Waiting for a call: the spinner, and Ctrl-C during a write.
 
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use forgeline_registry::model::Tool;
-use forgeline_registry::{Channel, Consent, Progress};
+use forgeline_registry::{Channel, Consent, Failure, Progress};
+use futures_util::future::BoxFuture;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Map, Value};
 use tokio::time::{Instant, interval_at};
 use tokio_util::sync::CancellationToken;
 
 use super::{Backend, draw};
-use crate::cli::{Exit, Status};
+use crate::cli::{Exit, Status, say};
 use crate::stop_signal;
 
 /// A quick call shows no spinner.
@@ -52,6 +53,49 @@ impl Spinner {
 impl Drop for Spinner {
     fn drop(&mut self) {
         self.0.finish_and_clear();
+    }
+}
+
+/// The progress of a long wait: a spinner at a terminal, and in a script's log a line for each change.
+pub(super) struct Commentary {
+    spinner: Spinner,
+    progress: Progress,
+}
+
+impl Commentary {
+    pub fn new() -> Self {
+        let (spinner, last) = (Spinner::new(), Mutex::new(String::new()));
+        let progress = match spinner.0.is_hidden() {
+            false => spinner.progress(),
+            true => Arc::new(move |message: String| -> BoxFuture<'static, ()> {
+                let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+                if *last != message {
+                    say(&message);
+                    *last = message;
+                }
+                Box::pin(async {})
+            }),
+        };
+        Self { spinner, progress }
+    }
+
+    pub fn say(&self, message: &str) {
+        drop((self.progress)(message.to_owned()));
+    }
+
+    pub async fn call(
+        &self,
+        backend: &Backend,
+        tool: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<Value, Failure> {
+        let channel = Channel {
+            progress: Some(self.progress.clone()),
+            ..Channel::default()
+        };
+        self.spinner
+            .until(backend.call(&channel, tool, arguments))
+            .await
     }
 }
 

@@ -286,3 +286,42 @@ async fn labels_are_added_and_removed_without_touching_the_others() {
             .await;
     }
 }
+
+#[tokio::test]
+#[ignore = "needs FORGELINE_TEST_FORGE"]
+async fn closing_each_pages_issues_while_paging_misses_none() {
+    let site = site().await;
+    let repository = site.repository("closing").await;
+    let owner = site.session_in(&site.owner, &repository).await;
+    let open = async || {
+        site.api(
+            &format!("POST /repos/{repository}/issues"),
+            json!({ "title": "One" }),
+        )
+        .await
+    };
+    for _ in 0..14 {
+        open().await;
+    }
+    let (mut seen, mut cursor) = (Vec::new(), Value::Null);
+    loop {
+        let page = owner
+            .call("issue_list", json!({ "limit": 4, "cursor": cursor }))
+            .await;
+        for issue in page["issues"].as_array().unwrap() {
+            seen.push(issue["number"].clone());
+            owner
+                .call(
+                    "issue_edit",
+                    json!({ "number": issue["number"], "state": "closed" }),
+                )
+                .await;
+        }
+        open().await;
+        cursor = page["next_cursor"].clone();
+        if page["more"] == false {
+            break;
+        }
+    }
+    assert_eq!(seen, Vec::from_iter((1..=14).rev()));
+}

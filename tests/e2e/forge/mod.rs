@@ -4,6 +4,7 @@ mod access;
 mod checks;
 mod code;
 mod comments;
+mod commit_files;
 mod diffs;
 mod file_write;
 mod issues;
@@ -25,7 +26,7 @@ const SHOWN: &str =
     "`Vec<String>` & <script>a < b && c</script>\r\nGröße 🚀 ⟦U+001B⟧[31m⟦U+202E⟧⟦U+E0041⟧ end";
 
 /// The forge checks a push in the background, and can begin just after it has called the pull request mergeable.
-const STILL_CHECKING: &str = "repo_merge_pull_request (405): Please try again later";
+const STILL_CHECKING: &str = "forgejo_pr_merge (405): Please try again later";
 
 /// One user's session with a server that has only Forgejo.
 struct Session {

@@ -28,6 +28,11 @@ async fn run_in_node(script: &str) {
     let launch = Launch::both(gocd.url(), forgejo.url())
         .env("FORGEJO_HOST_ALIASES", "forge.example.com")
         .env("TOOLS", "*");
+    // The incidents have a config repository, but not its files.
+    let lent = |step| Reply::recorded(&format!("estate/writes/branch-{step}"));
+    (forgejo.always("GET /api/v1/repos/acme/docs/git/trees/*", lent(3)))
+        .always("GET /api/v1/repos/acme/docs/git/blobs/*", lent(4));
+    gocd.always("POST /go/api/admin/config_repo_ops/preflight", lent(6));
     let server = launch.serve().await;
     let output = Command::new(node)
         .args(["--test", "--test-reporter=spec", script])
@@ -46,7 +51,11 @@ async fn run_in_node(script: &str) {
     );
     assert!(output.status.success());
     assert!(!server.log.lines("request").is_empty(), "nothing was sent");
-    assert_eq!(gocd.writes().len() + forgejo.writes().len(), 0);
+    let writes = gocd.writes().into_iter().chain(forgejo.writes());
+    assert_eq!(
+        writes.filter(|it| !it.path.contains("/preflight")).count(),
+        0
+    );
 }
 
 #[tokio::test]

@@ -5,6 +5,7 @@ mod commands;
 mod demo;
 mod packaging;
 mod relay;
+mod scripts;
 mod tokens;
 
 // These take util-linux's `script` for their pseudo-terminal.

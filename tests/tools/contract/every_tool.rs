@@ -76,6 +76,7 @@ fn other(kind: &Kind, value: &Value) -> Value {
             .collect(),
         Kind::Record(fields) => fields
             .iter()
+            .filter(|field| field.required || value.is_null() || !value[field.name].is_null())
             .map(|field| (field.name, other(&field.kind, &value[field.name])))
             .collect(),
         Kind::List(items) => json!([other(items, &value[0])]),
@@ -252,15 +253,15 @@ async fn an_unknown_or_missing_argument_is_named_and_sends_nothing() {
             .inputs
             .iter()
             .filter(|input| input.required)
-            .map(|input| (input.name, Value::Null));
-        for (name, value) in required.chain([("colour", json!("red"))]) {
+            .map(|input| (input.name, input.alias.unwrap_or(input.name), Value::Null));
+        for (name, shown, value) in required.chain([("colour", "colour", json!("red"))]) {
             let stage = Stage::set(example).await;
             let mut arguments = example.arguments.clone();
             arguments.insert(name.to_owned(), value);
             let failure = stage.tools().fail(tool.name, arguments.into()).await;
             assert!(
                 failure.kind == FailureKind::Usage
-                    && failure.message.contains(&format!("`{name}`")),
+                    && failure.message.contains(&format!("`{shown}`")),
                 "{}: {failure}",
                 tool.name
             );

@@ -3,7 +3,8 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use forgeline_registry::{Failure, FailureKind};
+use forgeline_registry::{Failure, FailureKind, TOOLS};
+use forgeline_sdk::{forgejo, gocd};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
@@ -139,6 +140,7 @@ impl Observed {
         let flaw = match (&self.result, &sound.result) {
             _ if self.wrote() && !sound.wrote() => "a write went out that otherwise does not",
             (Err(failure), _) if failure.kind == FailureKind::Internal => "an internal fault",
+            _ if names_operation(&said) => "it names an operation, which no model can call",
             (Err(_), _) => return None,
             (Ok(answer), Ok(expected)) if answer == expected => return None,
             (Ok(answer), expected) => {
@@ -160,6 +162,18 @@ fn texts(value: &Value) -> BTreeSet<&str> {
         Value::Object(fields) => fields.values().flat_map(texts).collect(),
         _ => BTreeSet::new(),
     }
+}
+
+/// But for a dry run's `request.operation`, which has its service before it.
+fn names_operation(text: &str) -> bool {
+    let words = BTreeSet::from_iter(
+        text.split([' ', '`', '"', ':', ','])
+            .map(|it| it.trim_end_matches('.')),
+    );
+    let mut operations = gocd::OPERATIONS.iter().chain(forgejo::OPERATIONS);
+    operations.any(|it| {
+        it.id.contains('_') && words.contains(it.id) && TOOLS.iter().all(|tool| tool.name != it.id)
+    })
 }
 
 fn names_gap(text: &str) -> bool {

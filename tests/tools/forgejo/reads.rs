@@ -201,7 +201,7 @@ async fn a_search_that_stops_early_does_not_say_none() {
         520,
         |number, pull| {
             (pull["number"], pull["head"]["label"]) =
-                (number.into(), format!("branch-{number}").into());
+                ((1020 - number).into(), format!("branch-{number}").into());
         },
     );
     let pages = shop

@@ -249,6 +249,11 @@ async fn a_config_over_the_bound_is_refused_and_read_by_parts() {
 #[tokio::test]
 async fn a_pipeline_from_a_config_repository_points_there() {
     let world = World::incidents("admin");
+    let missing =
+        forgeline_test_support::replay::Reply::recorded("forgejo/11.0.1/pulls/view-missing");
+    world
+        .forgejo
+        .always("GET /api/v1/repos/acme/docs/git/trees/*", missing);
     let patch = json!({ "name": "docs-site", "variables": [{ "name": "A", "value": "b" }] });
     let place = "https://forge.example.com/acme/docs.git on the branch main";
     assert_says(

@@ -225,3 +225,27 @@ async fn a_run_beyond_the_first_page_is_found_and_one_that_never_was_is_not() {
     );
     assert_eq!(world.gocd.writes().len(), 1);
 }
+
+#[tokio::test]
+async fn next_after_leads_through_every_run_once_even_where_pages_are_cut() {
+    for bound in [30_000, 3000] {
+        let world = crate::harness::World::recorded_in("incidents", "viewer")
+            .with(|options| options.max_answer_chars = bound);
+        let (mut counters, mut arguments) = (Vec::new(), json!({ "name": "nightly-report" }));
+        loop {
+            let page = world.call("get_pipeline_history", arguments.clone()).await;
+            counters.extend(
+                page["runs"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|run| run["counter"].clone()),
+            );
+            match page.get("next_after") {
+                Some(after) => arguments["after"] = after.clone(),
+                None => break,
+            }
+        }
+        assert_eq!(counters, Vec::from_iter((1..=23).rev()));
+    }
+}

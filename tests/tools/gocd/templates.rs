@@ -103,7 +103,7 @@ async fn a_template_answers_to_its_own_rules_and_to_those_of_its_pipelines() {
             create("Library".into()),
             json!("…covers `Library`…"),
         ),
-        ("template:lib*=actions", delete("service"), Value::Null),
+        ("template:lib*=actions", delete("extracted"), Value::Null),
         ("pipeline:library=readonly", delete("library"), Value::Null),
         (
             "pipeline:from-*=readonly",

@@ -13,10 +13,6 @@ async fn a_pause_in_the_wrong_state_gives_gocd_s_reason_and_a_dry_run_foresees_i
         "POST /go/api/pipelines/*/pause",
         recorded("pipelines/pause-again"),
     );
-    world.gocd.script(
-        "POST /go/api/pipelines/*/unpause",
-        recorded("pipelines/unpause-again"),
-    );
     for (tool, mut arguments, reason, foreseen) in [
         (
             "pause_pipeline",
@@ -27,7 +23,7 @@ async fn a_pause_in_the_wrong_state_gives_gocd_s_reason_and_a_dry_run_foresees_i
         (
             "unpause_pipeline",
             json!({ "name": "shop-build" }),
-            "already unpaused",
+            "is not paused",
             "…is not paused.",
         ),
     ] {

@@ -72,7 +72,12 @@ async fn a_grant_lists_the_tools_above_it_and_says_which_tier_each_needs() {
             let failure = world.fail(tool.name, json!({})).await;
             assert!(failure.message.contains("approve more"), "{failure}");
             let needed = world.caller.grant.as_ref().unwrap().tier_needed.get();
-            assert_eq!(needed, Some(&tool.tier.max(Tier::Actions)), "{failure}");
+            let least = if tool.opt_in {
+                Tier::Full
+            } else {
+                Tier::Actions
+            };
+            assert_eq!(needed, Some(&tool.tier.max(least)), "{failure}");
         }
         assert_eq!(listed(&world), all);
     }

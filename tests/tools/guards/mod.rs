@@ -3,7 +3,9 @@
 mod arguments;
 mod gate;
 mod interruptions;
+mod listing;
 mod policy;
+mod spelling;
 
 use forgeline_test_support::replay::Reply;
 

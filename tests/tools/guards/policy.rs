@@ -36,6 +36,9 @@ async fn every_write_answers_to_a_rule_for_each_kind_that_it_names() {
         arguments.remove("dry_run");
         for input in tool.inputs {
             kinds.extend(input.inner_targets.iter().map(|(_, kind)| *kind));
+            if input.inner_targets == [("[]", TargetKind::Pipeline)] {
+                arguments.insert(input.name.to_owned(), json!(["soak"]));
+            }
             let Some(kind) = input.target else { continue };
             // No rule could match a pasted address.
             let is_name = matches!(

@@ -250,3 +250,20 @@ async fn at_2000_pipelines_every_section_shows_and_paging_gives_each_once() {
     assert_eq!(first["counts"]["locked"], names.len());
     assert_eq!(names.iter().collect::<HashSet<_>>().len(), names.len());
 }
+
+#[tokio::test]
+async fn a_narrowed_overview_has_only_the_errors_and_agents_that_bear_on_it() {
+    let world = World::recorded_in("incidents", "viewer");
+    for (name, errors, agents) in [
+        ("shop-*", 0, 0),
+        ("windows-installer", 0, 1),
+        ("legacy-import", 1, 0),
+    ] {
+        let answer = world.call("get_overview", json!({ "name": name })).await;
+        let counts = json!({ "server_errors": errors, "lost_agents": agents });
+        assert_holds(
+            &answer,
+            json!({ "verdict": "…Left out as unrelated: …", "counts": counts }),
+        );
+    }
+}

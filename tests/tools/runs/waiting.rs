@@ -30,7 +30,7 @@ async fn each_incident_has_its_outcome_at_once() {
         (
             "shop-build",
             "failed",
-            "shop-build/4 failed at test, in unit.",
+            "shop-build/4 failed at test, in unit. It was so before this call; the run began at 2026-12-25T17:13:11Z.",
             &["diagnose_pipeline"][..],
         ),
         (&page, "passed", "shop-build/2 passed.", &[]),
@@ -38,7 +38,7 @@ async fn each_incident_has_its_outcome_at_once() {
         (
             "SHOP-PROD",
             "needs_approval",
-            "shop-prod/2 is waiting for approval of deploy.",
+            "shop-prod/2 is waiting for approval of deploy.…",
             &["explain_blocked"],
         ),
         (
@@ -67,7 +67,7 @@ async fn each_incident_has_its_outcome_at_once() {
         ),
     ] {
         world.gocd.clear_requests();
-        let answer = world.call("wait_for_run", json!({ "name": name })).await;
+        let answer = world.call("wait_for_run", json!({ "name": name, "timeout_seconds": if outcome == "not_started" { 0 } else { 45 } })).await;
         assert_holds(
             &answer,
             json!({ "outcome": outcome, "verdict": verdict, "unchecked": [] }),

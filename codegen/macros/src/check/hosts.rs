@@ -50,7 +50,7 @@ pub fn tool_count(tools: &[parse::Tool], problems: &Problems) {
     };
     if let Some(tool) = tools
         .iter()
-        .filter(|tool| !tool.alone)
+        .filter(|tool| !tool.alone && !tool.opt_in)
         .nth(MAX_LISTED_BY_DEFAULT)
     {
         let fix = r#"mark the tool that you added, or another, `listed = "alone"`: it stays callable, and TOOLS can list it"#;

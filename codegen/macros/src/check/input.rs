@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{hosts, targets};
+use super::{hosts, known_input, targets};
 use crate::{
     parse::{self, Base, Constraints, Entries, Tier},
     problems::{At, Reporter},
@@ -13,6 +13,8 @@ const DEFAULT_MAX_LENGTH: usize = 1024;
 
 pub struct Argument {
     pub name: String,
+    pub alias: Option<String>,
+    pub parts: Vec<String>,
     pub description: String,
     pub kind: Kind,
     pub required: bool,
@@ -82,10 +84,28 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn arguments(&self, inputs: &[parse::Input], depth: usize) -> Vec<Argument> {
+        (inputs.iter()).for_each(|input| self.spellings(input, inputs, depth));
         inputs
             .iter()
             .filter_map(|input| self.argument(input, depth))
             .collect()
+    }
+
+    fn spellings(&self, input: &parse::Input, all: &[parse::Input], depth: usize) {
+        if let Some(first) = (input.alias.iter().chain(&input.parts).next()).filter(|_| depth > 0) {
+            let fix = "remove it: only a tool's own inputs have `alias` and `parts`";
+            (self.reporter).report(&first.place, "a field has one spelling", fix);
+        }
+        for part in &input.parts {
+            known_input(part, all, self.reporter);
+        }
+        let Some(alias) = &input.alias else { return };
+        hosts::field_name(alias, self.reporter);
+        let names = all.iter().flat_map(|it| it.alias.iter().chain([&it.name]));
+        if names.filter(|name| name.value == alias.value).count() > 1 {
+            let what = format!("duplicate name `{}`", alias.value);
+            (self.reporter).report(&alias.place, what, "choose another `alias`");
+        }
     }
 
     fn argument(&self, input: &parse::Input, depth: usize) -> Option<Argument> {
@@ -135,6 +155,8 @@ impl Resolver<'_> {
         Some(Argument {
             tier: input.tier.as_deref().copied().unwrap_or(Tier::Readonly),
             name: input.name.value.clone(),
+            alias: input.alias.as_deref().cloned(),
+            parts: input.parts.iter().map(|it| it.value.clone()).collect(),
             description: description.unwrap_or_default(),
             kind,
             required: !input.optional && input.default.is_none(),

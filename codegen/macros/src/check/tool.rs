@@ -127,7 +127,9 @@ fn names(entry: &parse::Tool, reporter: &Reporter<'_>) {
             .and_then(Value::as_object)
             .into_iter()
             .flatten();
-        for (name, _) in given.filter(|(name, _)| !SHARED_ARGUMENTS.contains(&name.as_str())) {
+        let aliases = entry.inputs.iter().flat_map(|input| input.alias.as_deref());
+        let known = Vec::from_iter(aliases.map(String::as_str).chain(SHARED_ARGUMENTS));
+        for (name, _) in given.filter(|(name, _)| !known.contains(&name.as_str())) {
             known_input(
                 &At {
                     value: name.clone(),

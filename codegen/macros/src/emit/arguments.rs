@@ -9,13 +9,14 @@ use crate::check::{Argument, BUILT_IN_TARGETS, Kind, Plan, Tool};
 
 pub fn inputs(arguments: &[Argument]) -> TokenStream {
     let inputs = arguments.iter().map(|argument| {
-        let Argument { name, description, required, .. } = argument;
+        let Argument { name, description, required, parts, .. } = argument;
+        let alias = option(argument.alias.as_ref());
         let (kind, default) = (kind(&argument.kind), option(argument.default.as_ref().map(ToString::to_string)));
         let (keys, kinds): (Vec<_>, Vec<_>) = argument.inner_targets.iter().map(|(key, kind)| (key, target_kind(kind))).unzip();
         let target = option(argument.target.as_deref().map(target_kind));
         let tier = format_ident!("{}", format!("{:?}", argument.tier));
         quote!(Input {
-            name: #name, description: #description, kind: #kind, required: #required, default: #default,
+            name: #name, alias: #alias, parts: &[#(#parts),*], description: #description, kind: #kind, required: #required, default: #default,
             tier: Tier::#tier, target: #target, inner_targets: &[#((#keys, #kinds)),*],
         })
     });

@@ -21,6 +21,7 @@ pub fn tool(tool: &Tool<'_>) -> TokenStream {
         *entry.delegable,
         entry.alone,
     );
+    let opt_in = entry.opt_in;
     let (hint, audit) = (option(entry.hint.as_ref()), option(entry.audit.as_deref()));
     let tier = format_ident!("{}", format!("{:?}", *entry.tier));
     let effect = format_ident!("{}", format!("{:?}", tool.effect));
@@ -39,7 +40,8 @@ pub fn tool(tool: &Tool<'_>) -> TokenStream {
     let shell = entry.shell.as_ref().map_or(quote!(Shell::NONE), |shell| {
         let (command, view) = (option(shell.command.as_deref()), option(shell.view.as_ref()));
         let (positional, columns) = (shell.positional.iter().map(|name| &name.value), &shell.columns);
-        quote!(Shell { command: #command, positional: &[#(#positional),*], columns: &[#(#columns),*], view: #view })
+        let wait = shell.wait;
+        quote!(Shell { command: #command, positional: &[#(#positional),*], columns: &[#(#columns),*], view: #view, wait: #wait })
     });
     let output = match &tool.plan {
         Plan::Call { output, .. } => {
@@ -54,7 +56,7 @@ pub fn tool(tool: &Tool<'_>) -> TokenStream {
     quote!(Tool {
         name: #name, title: #title, description: #description, hint: #hint, groups: &[#(#groups),*],
         tier: Tier::#tier, effect: Effect::#effect, destructive: #destructive, idempotent: #idempotent,
-        delegable: #delegable, alone: #alone, needs: &[#(Service::#needs),*], operations: &[#(#operations),*],
+        delegable: #delegable, alone: #alone, opt_in: #opt_in, needs: &[#(Service::#needs),*], operations: &[#(#operations),*],
         audit: #audit, inputs: #inputs, output: #output, size: Size::#size, verbatim: &[#(#verbatim),*],
         paging: #paging, shell: #shell, handler: handlers::#handler,
     })

@@ -49,6 +49,10 @@ pub struct Input {
     pub constraints: Constraints,
     /// The tier that a call needs when it gives this input.
     pub tier: Option<At<Tier>>,
+    /// The name that other tools give it, and under which it is taken too.
+    pub alias: Option<At<String>>,
+    /// The inputs that a locator's further parts fill, in order.
+    pub parts: Vec<At<String>>,
     pub to: Vec<At<String>>,
     /// The read that gives this document as it is now, with its secrets.
     pub restore: Option<At<String>>,
@@ -120,6 +124,8 @@ fn input(name: At<String>, mut table: Table<'_>) -> Option<Input> {
     let (tier, restore) = (tool::tier(&mut table), table.optional("restore"));
     Some(Input {
         name,
+        alias: table.optional("alias"),
+        parts: table.or_default("parts"),
         tier,
         type_name: type_name?,
         description,

@@ -27,6 +27,8 @@ pub struct Tool {
     pub delegable: At<bool>,
     /// Listed by default only where its service is the only one.
     pub alone: bool,
+    /// Never listed by default, and of the tier `full` unless `TOOLS` names it.
+    pub opt_in: bool,
     pub needs: Vec<At<String>>,
     pub audit: Option<At<String>>,
     pub inputs: Vec<Input>,
@@ -64,6 +66,7 @@ pub struct Shell {
     pub positional: Vec<At<String>>,
     pub columns: Vec<String>,
     pub view: Option<String>,
+    pub wait: bool,
 }
 
 pub fn tool(name: At<String>, group: Option<String>, mut table: Table<'_>) -> Option<Tool> {
@@ -88,9 +91,9 @@ pub fn tool(name: At<String>, group: Option<String>, mut table: Table<'_>) -> Op
         .into_iter()
         .chain(table.or_default::<Vec<String>>("groups"))
         .collect();
-    let alone = table
-        .word("listed", &["always", "alone"])
-        .is_some_and(|word| word.value == "alone");
+    let listed = table.word("listed", &["always", "alone", "named"]);
+    let [alone, opt_in] =
+        ["alone", "named"].map(|it| listed.as_deref().is_some_and(|word| word == it));
     let (hint, needs, audit) = (
         table.optional("hint"),
         table.or_default("needs"),
@@ -115,6 +118,7 @@ pub fn tool(name: At<String>, group: Option<String>, mut table: Table<'_>) -> Op
         idempotent: idempotent?,
         delegable: delegable?,
         alone,
+        opt_in,
         needs,
         audit,
         inputs,
@@ -185,6 +189,7 @@ fn shell(mut table: Table<'_>) -> Shell {
         positional: table.or_default("positional"),
         columns: table.or_default("columns"),
         view: table.optional("view"),
+        wait: table.or_default("wait"),
     }
 }
 

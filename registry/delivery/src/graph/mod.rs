@@ -26,6 +26,9 @@ pub struct Node {
     pub name: String,
     pub group: String,
     pub environment: Option<String>,
+    pub template: Option<String>,
+    /// The id of the config repository that defines it.
+    pub config_repo: Option<String>,
     /// Empty where they are a template's that the caller may not see.
     pub stages: Vec<StageOutline>,
     /// Each pipeline that depends on this one, with the stage. Of two stages GoCD names only one.

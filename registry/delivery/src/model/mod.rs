@@ -5,6 +5,8 @@ mod agent;
 #[cfg(test)]
 pub(crate) mod built;
 mod commit;
+mod config_file;
+mod definition;
 pub mod diff;
 mod filter;
 mod locator;
@@ -16,8 +18,8 @@ mod trouble;
 mod webhook;
 
 pub use self::{
-    address::*, agent::*, commit::*, filter::*, locator::*, material::*, pipeline::*, run::*,
-    span::*, trouble::*, webhook::*,
+    address::*, agent::*, commit::*, config_file::*, definition::*, filter::*, locator::*,
+    material::*, pipeline::*, run::*, span::*, trouble::*, webhook::*,
 };
 
 /// A time, in milliseconds since the epoch.

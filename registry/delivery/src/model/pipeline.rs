@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Filter, Gate, Millis, Remote, Run};
+use super::{FilePatterns, Filter, Gate, Millis, Remote, Run};
 
 #[derive(Debug, Default)]
 pub struct Dashboard {
@@ -93,6 +93,10 @@ pub struct MaterialConfig {
 /// A config repository, as far as GoCD has read it.
 #[derive(Debug)]
 pub struct ConfigRepository {
+    pub id: String,
+    pub plugin_id: String,
+    /// `None` where it is not known which files its plugin reads.
+    pub files: Option<FilePatterns>,
     pub remote: Option<Remote>,
     pub branch: Option<String>,
     pub last_parsed: Option<String>,

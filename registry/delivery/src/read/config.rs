@@ -10,7 +10,8 @@ use super::Reader;
 use crate::{
     Result,
     model::{
-        Config, ConfigRepository, Filter, Gate, JobConfig, MaterialConfig, Remote, StageConfig,
+        Config, ConfigRepository, FilePatterns, Filter, Gate, JobConfig, MaterialConfig, Remote,
+        StageConfig,
     },
 };
 
@@ -67,7 +68,16 @@ fn repository_from(state: &Value) -> ConfigRepository {
         state,
         gocd::ConfigRepoState.material.attributes.branch as str
     );
+    let plugin_id = text(field!(state, gocd::ConfigRepoState.plugin_id as str));
+    let setting = |key: &str| {
+        let mut all = field!(state, gocd::ConfigRepoState.configuration as list).iter();
+        let own = all.find(|it| field!(it, gocd::ConfigurationProperty.key as str) == Some(key))?;
+        field!(own, gocd::ConfigurationProperty.value as str)
+    };
     ConfigRepository {
+        id: text(field!(state, gocd::ConfigRepoState.id as str)),
+        files: FilePatterns::of_plugin(&plugin_id, setting),
+        plugin_id,
         remote: url.and_then(Remote::parse),
         branch: branch.map(str::to_owned),
         last_parsed: last.map(str::to_owned),
@@ -129,11 +139,11 @@ fn material_from(material: &Value) -> MaterialConfig {
     }
 }
 
-fn text(text: Option<&str>) -> String {
+pub(super) fn text(text: Option<&str>) -> String {
     text.unwrap_or_default().to_owned()
 }
 
-fn texts(list: &[Value]) -> Vec<String> {
+pub(super) fn texts(list: &[Value]) -> Vec<String> {
     list.iter()
         .filter_map(Value::as_str)
         .map(str::to_owned)

@@ -247,6 +247,8 @@ fn node_from(group: &str, outline: Outline) -> Node {
         name: outline.name,
         group: group.to_owned(),
         environment: outline.environment,
+        template: outline.template_name,
+        config_repo: outline.origin.and_then(|origin| origin.id),
         stages: stages.collect(),
         dependants: (dependants.map(|it| (it.dependent_pipeline_name, it.depends_on_stage)))
             .collect(),
@@ -302,10 +304,18 @@ struct StructureGroup {
 struct Outline {
     name: String,
     environment: Option<String>,
+    template_name: Option<String>,
+    origin: Option<Origin>,
     #[serde(deserialize_with = "null_as_default")]
     dependant_pipelines: Vec<Dependant>,
     #[serde(default, deserialize_with = "null_as_default")]
     stages: Vec<OutlinedStage>,
+}
+
+#[derive(Deserialize, Narrow)]
+#[narrow(gocd::Origin)]
+struct Origin {
+    id: Option<String>,
 }
 
 #[derive(Deserialize, Narrow)]

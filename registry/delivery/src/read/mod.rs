@@ -3,7 +3,9 @@
 mod activity;
 mod cctray;
 mod config;
+mod config_files;
 mod dashboard;
+mod definitions;
 mod estate;
 mod forge;
 mod gaps;
@@ -27,6 +29,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 pub(crate) use self::memo::Memo;
 pub use self::{
     cctray::LastAttempt,
+    config_files::Blobs,
+    definitions::Definitions,
     estate::PipelineStatus,
     forge::{Range, Repo},
     gaps::{Gap, Gaps},

@@ -1,5 +1,6 @@
 //! Reading and writing a pipeline's config, as raw JSON so that no field is lost.
 
+mod create;
 mod holder;
 mod levels;
 mod logged;
@@ -9,29 +10,29 @@ mod queued;
 mod secrecy;
 mod variables;
 
-use forgeline_macros::{field, key};
+use forgeline_macros::field;
 use forgeline_sdk::ErrorKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use self::{levels::Levels, path::Path};
 pub(crate) use self::{
+    create::create,
     levels::secrets_of_pipeline,
     logged::{Logged, masked_in_logs},
     patch::patch,
 };
+use self::{levels::Levels, path::Path};
 
 use crate::{
     answer::{secrets, size_of},
     call::diff,
     context::Context,
     directory,
-    document::{refuse_masks, restore_secrets, same_tag, without_links},
-    expanded::arguments::{
-        CreatePipeline, DeletePipeline, GetPipelineConfig, UpdatePipelineConfig,
-    },
+    document::{restore_secrets, same_tag, without_links},
+    expanded::arguments::{DeletePipeline, GetPipelineConfig, UpdatePipelineConfig},
     failure::{Failure, FailureKind, Result, clipped},
+    functions::config_repo,
 };
 
 #[derive(Serialize, JsonSchema)]
@@ -40,6 +41,9 @@ pub(crate) struct Config {
     etag: String,
     /// GoCD's own object, with its secrets masked. With `path`, that one part, under its path.
     config: Value,
+    /// For a pipeline whose stages are a template's: where to read what it runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,13 +53,6 @@ pub(crate) struct Updated {
     etag: String,
     /// What differs in the config as GoCD saved it, as a diff.
     changes: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Created {
-    ok: bool,
-    detail: String,
-    etag: String,
 }
 
 pub(crate) async fn get(cx: &Context<'_>, given: GetPipelineConfig) -> Result<Config> {
@@ -85,33 +82,6 @@ pub(crate) async fn update(cx: &Context<'_>, given: UpdatePipelineConfig) -> Res
     write(cx, &given.name, current, edited).await
 }
 
-pub(crate) async fn create(cx: &Context<'_>, given: CreatePipeline) -> Result<Created> {
-    let CreatePipeline {
-        group,
-        mut pipeline,
-    } = given;
-    refuse_masks(cx, &pipeline)?;
-    secrecy::settle(cx, &Levels::new(cx), None, &mut pipeline).await?;
-    if cx.is_dry_run() {
-        foresee_create(cx, &group, &pipeline).await?;
-    }
-    let body =
-        json!({ key!(gocd::NewPipeline.group): group, key!(gocd::NewPipeline.pipeline): pipeline });
-    let reply = cx
-        .gocd()?
-        .create_pipeline_config_raw()
-        .body(body)
-        .send()
-        .await?;
-    let saved = checked(reply.etag().map(str::to_owned), reply.json().await?)?;
-    let name = field!(saved.config, gocd::PipelineConfig.name as str).unwrap_or_default();
-    Ok(Created {
-        ok: true,
-        detail: format!("Created the pipeline {name} in the group {group}."),
-        etag: saved.etag,
-    })
-}
-
 /// For a template, whose variables override those of every pipeline that uses it.
 pub(crate) async fn settle_own_variables(
     cx: &Context<'_>,
@@ -119,30 +89,6 @@ pub(crate) async fn settle_own_variables(
     edited: &mut Value,
 ) -> Result<()> {
     secrecy::settle(cx, &Levels::of_template(cx), before, edited).await
-}
-
-async fn foresee_create(cx: &Context<'_>, group: &str, pipeline: &Value) -> Result<()> {
-    let name = field!(pipeline, gocd::PipelineConfig.name as str).unwrap_or_default();
-    match directory::pipelines(cx.caller).await {
-        Ok(known)
-            if known
-                .iter()
-                .any(|(other, _)| other.eq_ignore_ascii_case(name)) =>
-        {
-            cx.refuse(format!("A pipeline `{name}` exists already."))?
-        }
-        Ok(known)
-            if known
-                .iter()
-                .any(|(_, other)| other.eq_ignore_ascii_case(group)) => {}
-        Ok(_) => cx.warn(format!(
-            "No pipeline that you can see is in `{group}`. GoCD makes a group that is missing."
-        )),
-        Err(failure) => cx.warn(format!(
-            "Could not check whether the name is free. {failure}"
-        )),
-    }
-    Ok(())
 }
 
 pub(crate) async fn foresee_delete(cx: &Context<'_>, given: DeletePipeline) -> Result<()> {
@@ -180,8 +126,10 @@ async fn read_to_change(cx: &Context<'_>, name: &str, etag: Option<&str>) -> Res
             None => config_repository_on_dashboard(cx, name).await,
             place => place,
         };
+        let file = Box::pin(config_repo::defining(cx, id, name)).await;
+        let file = file.map_or_else(String::new, |path| format!("the file `{path}` of "));
         cx.refuse(format!(
-            "`{name}` is defined in the config repository `{id}`, so GoCD takes no change to it. {}",
+            "`{name}` is defined in {file}the config repository `{id}`, so GoCD takes no change to it. {}",
             place.map_or_else(
                 || "Change it there; its address could not be read.".to_owned(),
                 |place| format!("Change it in {place}.")
@@ -246,5 +194,8 @@ fn checked(etag: Option<String>, config: Value) -> Result<Config> {
         return Err(Failure::bad_reply("it is not a pipeline's config"));
     }
     let etag = etag.ok_or_else(|| Failure::bad_reply("it has no ETag"))?;
-    Ok(Config { etag, config })
+    let note = field!(config, gocd::PipelineConfig.template as str).map(|name| {
+        format!("Its stages, jobs and tasks are those of the template `{name}`, with this config's `parameters` for each #{{name}}. Read them with get_template.")
+    });
+    Ok(Config { etag, config, note })
 }

@@ -12,7 +12,7 @@ use crate::{
     failure::{Failure, Result},
 };
 
-const MOST_PATHS: usize = 500;
+const MAX_PATHS: usize = 500;
 
 pub(crate) async fn patch(cx: &Context<'_>, given: PatchPipelineConfig) -> Result<Updated> {
     let (variables, parameters) = (
@@ -29,9 +29,9 @@ pub(crate) async fn patch(cx: &Context<'_>, given: PatchPipelineConfig) -> Resul
             "Give at least one of `variables`, `parameters`, `set` and `remove`.",
         ));
     }
-    if settings.len() > MOST_PATHS {
+    if settings.len() > MAX_PATHS {
         return Err(Failure::usage(format!(
-            "`set` may hold at most {MOST_PATHS} paths."
+            "`set` may hold at most {MAX_PATHS} paths."
         )));
     }
     let current = read_to_change(cx, &given.name, given.etag.as_deref()).await?;

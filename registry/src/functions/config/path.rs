@@ -103,7 +103,7 @@ impl Path {
                             field!(config, gocd::PipelineConfig.template as str) =>
                 {
                     return Err(wrong(format!(
-                        "its stages come from the template `{template}`. Set a parameter, or have the template changed."
+                        "its stages come from the template `{template}`. Read it with get_template; set a parameter here, or change it with update_template."
                     )));
                 }
                 Value::Object(object)

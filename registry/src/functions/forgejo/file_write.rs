@@ -8,17 +8,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     contents::{self, Decoded},
-    foresight, lookup, wire,
+    foresight, lookup, start, wire,
 };
 use crate::{
     context::Context,
     expanded::arguments::ForgejoFileWrite,
     failure::{Failure, Result},
-    functions::repair::set_off,
+    functions::{
+        config_repo::{self, Edit, Proposal},
+        repair::set_off,
+    },
 };
-
-/// One that may well have been read in part.
-const LONG_FILE_LINES: usize = 100;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Written {
@@ -40,29 +40,13 @@ struct Committed {
     commit: wire::Sha,
 }
 
-/// The branch that the commit builds on.
-struct Start {
-    branch: String,
-    /// `None` in an empty repository.
-    commit: Option<String>,
-    /// What is likely to stop the push. It has exceptions, so a real call lets Forgejo decide.
-    rule: Option<String>,
-}
-
 pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<Written> {
     let (name, path) = (&given.repository, &given.path);
-    if path.is_empty()
-        || path
-            .split('/')
-            .any(|part| part.eq_ignore_ascii_case(".git"))
-    {
-        let mistake = "`path` must name a file outside `.git`. Nothing was sent.";
-        return Err(Failure::usage(mistake));
-    }
+    start::check_path(path)?;
     let branch = lookup::branch_name(&given.branch);
-    let start = start(cx, &given, branch).await?;
+    let start = start::of(cx, name, branch, given.base.as_ref()).await?;
     let is_new_branch = start.branch != branch;
-    let current = current_file(cx, &given, &start).await?;
+    let current = start.file(cx, name, path).await?;
     let before = match &current {
         Some(file) => contents::inline_bytes(file)?,
         None => Some(Vec::new()),
@@ -80,8 +64,27 @@ pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<W
     if let Some(rule) = start.rule.as_ref().filter(|_| cx.is_dry_run()) {
         cx.refuse(rule)?;
     }
-    check_sha(cx, &given, &start, current.as_ref())?;
-    check_content(cx, &given, before.map(Decoded::from))?;
+    start.check_sha(cx, path, current.as_ref(), given.sha.as_ref())?;
+    if let Some(before) = start::check_content(cx, path, before.map(Decoded::from), &given.content)?
+    {
+        cx.preview(&before.into(), &given.content.as_str().into());
+    }
+    if current.is_none() {
+        start::warn_of_new_script(cx, path, &given.content);
+    }
+    let edit = Edit {
+        path: path.clone(),
+        text: Some(given.content.clone()),
+    };
+    let proposal = Proposal::Edited(start.commit.clone(), vec![edit]);
+    Box::pin(config_repo::foresee(
+        cx,
+        name,
+        &start.branch,
+        std::slice::from_ref(path),
+        &proposal,
+    ))
+    .await;
     set_off::of_push(cx, name, branch).await?;
 
     let (content, message) = (STANDARD.encode(&given.content), Some(given.message.clone()));
@@ -120,11 +123,7 @@ pub(crate) async fn write(cx: &Context<'_>, given: ForgejoFileWrite) -> Result<W
     if file.size != given.content.len() as u64 {
         cx.warn("What was stored differs in size from `content`: the repository's .gitattributes may convert line endings, or keep this file in LFS.");
     }
-    let place = match is_new_branch {
-        true => format!("the new branch `{branch}`, made from `{}`", start.branch),
-        false => format!("`{branch}`"),
-    };
-    let detail = format!("{verb} `{}` on {place}.", file.path);
+    let detail = format!("{verb} `{}` on {}.", file.path, start.place(branch));
     Ok(written(file, branch, Some(saved.commit.sha), detail))
 }
 
@@ -138,116 +137,4 @@ fn written(file: &wire::Entry, branch: &str, commit: Option<String>, detail: Str
         url: file.html_url.clone(),
         detail,
     }
-}
-
-async fn start(cx: &Context<'_>, given: &ForgejoFileWrite, branch: &str) -> Result<Start> {
-    let name = &given.repository;
-    let repository = lookup::repository(cx, name).await?;
-    foresight::refuse_archived(cx, &repository)?;
-    let no_access = (repository.is_read_only())
-        .then(|| format!("Writing a file takes write access to `{name}`."));
-    let on = |branch: &str, commit| Start {
-        branch: branch.to_owned(),
-        commit,
-        rule: no_access.clone(),
-    };
-    if repository.empty {
-        return Ok(on(branch, None));
-    }
-    if let Some(found) = lookup::if_found(lookup::branch(cx, name, branch).await)? {
-        if given.base.is_some() {
-            cx.warn(format!("`{branch}` exists already, so `base` is not used."));
-        }
-        let mut start = on(branch, Some(found.commit.id));
-        if found.user_can_push {
-            start.rule = None;
-        } else if found.protected && start.rule.is_none() {
-            start.rule = Some(format!(
-                "`{branch}` is protected from this user's pushes, unless its rule exempts the file. Write to a new branch, and open a pull request."
-            ));
-        }
-        return Ok(start);
-    }
-    if lookup::if_found(lookup::named_commit(cx, name, branch).await)?.is_some() {
-        cx.refuse(format!("`{branch}` names a tag or a commit, and a new branch of that name would be ambiguous. Choose another name."))?;
-    }
-    if let Some(other) = lookup::clashing_branch(cx, name, branch).await? {
-        cx.refuse(format!("Git cannot have a branch `{branch}` beside `{other}`: one name would be a folder of the other. Choose another name."))?;
-    }
-    let base = lookup::branch_name(given.base.as_ref().unwrap_or(&repository.default_branch));
-    match lookup::if_found(lookup::branch(cx, name, base).await)? {
-        Some(found) => Ok(on(base, Some(found.commit.id))),
-        None => Err(Failure::not_found(format!(
-            "`{name}` has no branch `{base}` to make `{branch}` from. `base` must be a branch, not a tag or a commit."
-        ))),
-    }
-}
-
-async fn current_file(
-    cx: &Context<'_>,
-    given: &ForgejoFileWrite,
-    start: &Start,
-) -> Result<Option<wire::Entry>> {
-    let Some(commit) = &start.commit else {
-        return Ok(None);
-    };
-    let found = contents::at(cx, &given.repository, &given.path, Some(commit)).await;
-    let kind = match lookup::if_found(found)? {
-        None => return Ok(None),
-        Some(wire::Contents::One(entry)) if entry.kind == "file" => return Ok(Some(*entry)),
-        Some(wire::Contents::One(entry)) => entry.kind,
-        Some(wire::Contents::Directory(_)) => "directory".to_owned(),
-    };
-    let why = format!("`{}` is a {kind}, not a file.", given.path);
-    Err(Failure::refused(why))
-}
-
-/// The refusals leave the present SHA out: it is the proof of having read the file.
-fn check_sha(
-    cx: &Context<'_>,
-    given: &ForgejoFileWrite,
-    start: &Start,
-    current: Option<&wire::Entry>,
-) -> Result<()> {
-    let place = format!("`{}` on `{}`", given.path, start.branch);
-    cx.refuse(match (current, &given.sha) {
-        (Some(_), None) => format!("{place} exists. To replace it, read it with forgejo_repo_contents and pass its `sha`."),
-        (Some(file), Some(sha)) if file.sha != *sha => format!("{place} has changed since `sha` was read, or that is another file's or a commit's. Read it again with forgejo_repo_contents, and redo the edit."),
-        (None, Some(_)) => format!("{place} does not exist, so there is nothing to replace. To create it, leave `sha` out."),
-        _ => return Ok(()),
-    })
-}
-
-fn check_content(
-    cx: &Context<'_>,
-    given: &ForgejoFileWrite,
-    before: Option<Decoded>,
-) -> Result<()> {
-    let (path, after) = (&given.path, &given.content);
-    let before = match before {
-        Some(Decoded::Utf8(text)) => text,
-        Some(Decoded::Lossy(text)) if after.contains(char::REPLACEMENT_CHARACTER) => {
-            cx.refuse(format!("`{path}` is not UTF-8, and `content` still has U+FFFD for the letters that could not be read. Writing it would lose them."))?;
-            text
-        }
-        Some(Decoded::Utf16(text) | Decoded::Lossy(text)) => {
-            cx.warn(format!("This changes the encoding of `{path}` to UTF-8."));
-            text
-        }
-        Some(Decoded::Binary) | None => {
-            cx.warn(format!("This replaces a binary or very large `{path}`."));
-            return Ok(());
-        }
-    };
-    if before.contains("\r\n") && after.contains('\n') && !after.contains("\r\n") {
-        cx.warn(format!(
-            "This changes the line ends of `{path}` from CRLF to LF."
-        ));
-    }
-    let (had, has) = (before.lines().count(), after.lines().count());
-    if had >= LONG_FILE_LINES && has < had / 2 {
-        cx.warn(format!("This cuts `{path}` from {had} lines to {has}. `content` replaces the whole file, not the part that was read."));
-    }
-    cx.preview(&before.into(), &after.as_str().into());
-    Ok(())
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    foresight, lists, lookup, names,
+    foresight, lookup, names, newest_first,
     wanted::{Resolver, Saved, Wanted},
     wire,
 };
@@ -45,7 +45,11 @@ pub(crate) async fn list(cx: &Context<'_>, given: ForgejoIssueList) -> Result<Is
             });
         }
     };
-    let listed = |issue: wire::Issue| Listed {
+    Ok(Issues { issues: found })
+}
+
+fn listed(issue: wire::Issue) -> Listed {
+    Listed {
         author: issue.author.name(),
         labels: issue.label_names(),
         assignees: issue.assignee_logins(),
@@ -55,15 +59,12 @@ pub(crate) async fn list(cx: &Context<'_>, given: ForgejoIssueList) -> Result<Is
         milestone: issue.milestone.map(|milestone| milestone.title),
         comments: issue.comments,
         updated_at: issue.updated_at,
-    };
-    Ok(Issues {
-        issues: found.into_iter().map(listed).collect(),
-    })
+    }
 }
 
 /// Forgejo turns a filter off when it does not know the name, and some versions know no label of
 /// an organisation. So names are looked up first, and every issue is checked against them.
-async fn matching(cx: &Context<'_>, given: &ForgejoIssueList) -> Result<Vec<wire::Issue>> {
+async fn matching(cx: &Context<'_>, given: &ForgejoIssueList) -> Result<Vec<Listed>> {
     let (name, labels) = (&given.repository, given.labels.as_deref().unwrap_or(&[]));
     let mut request = in_repository!(cx, name, issue_list_issues)
         .type_("issues")
@@ -91,15 +92,13 @@ async fn matching(cx: &Context<'_>, given: &ForgejoIssueList) -> Result<Vec<wire
         milestone = Some(found.id);
     }
     let send = |page: u32, size: u32| request.clone().page(page).limit(size).send();
-    if labels.is_empty() && milestone.is_none() {
-        return lists::paged(cx, send).await;
-    }
     let matches = |issue: &wire::Issue| {
         let has = |label: &String| issue.labels.iter().any(|own| names::same(&own.name, label));
         let own_milestone = issue.milestone.as_ref().map(|own| own.id);
         labels.iter().all(has) && (milestone.is_none() || own_milestone == milestone)
     };
-    lists::sifted(cx, send, matches).await
+    let keep = (!labels.is_empty() || milestone.is_some()).then_some(matches);
+    newest_first::page(cx, send, keep, listed).await
 }
 
 async fn label_filter(

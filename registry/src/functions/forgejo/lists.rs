@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use super::wire;
 use crate::{context::Context, failure::Result, paging};
 
-const SCAN_PAGE_SIZE: u32 = 50;
-const MOST_PAGES_SCANNED: u32 = 10;
+pub(super) const SCAN_PAGE_SIZE: u32 = 50;
+pub(super) const MAX_PAGES_SCANNED: u32 = 10;
 
 /// An item of the list that the reply `R` holds.
 pub(super) trait Listed<R>: Sized {
@@ -39,7 +39,7 @@ impl From<Found> for Sparse<wire::Repository> {
     }
 }
 
-async fn read<T: Listed<R>, R>(
+pub(super) async fn read<T: Listed<R>, R>(
     cx: &Context<'_>,
     sending: impl Future<Output = Result<Reply<R>, Error>>,
 ) -> Result<(Vec<T>, Option<u64>)> {
@@ -86,7 +86,7 @@ where
 {
     let mut scan: Scan = cx.position()?.unwrap_or_default();
     let mut kept = Vec::new();
-    for _ in 0..MOST_PAGES_SCANNED {
+    for _ in 0..MAX_PAGES_SCANNED {
         scan.pages = scan.pages.saturating_add(1);
         let (mut items, total) = read::<T, R>(cx, send(scan.pages, SCAN_PAGE_SIZE)).await?;
         paging::warn_of_shift(cx, scan.total, total, SCAN_PAGE_SIZE);
@@ -123,7 +123,7 @@ pub(super) async fn first<T: Listed<R>, R, F>(
 where
     F: Future<Output = Result<Reply<R>, Error>>,
 {
-    for page in 1..=MOST_PAGES_SCANNED {
+    for page in 1..=MAX_PAGES_SCANNED {
         let (items, _) = read::<T, R>(cx, send(page, SCAN_PAGE_SIZE)).await?;
         if items.is_empty() {
             break;

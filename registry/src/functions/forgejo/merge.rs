@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use forgeline_sdk::{ErrorKind, forgejo::types::MergePullRequestOption};
-use globset::Glob;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{foresight, lookup, quoted, reviews, statuses, unless_empty, wire};
+use super::{
+    config_change, foresight, lookup,
+    protection::{self, Depth},
+    quoted, unless_empty, wire,
+};
 use crate::{
     context::Context,
     expanded::arguments::ForgejoPrMerge,
     failure::{Failure, Result},
     functions::repair::set_off,
-    input::Repository,
 };
 
 /// After a push, Forgejo refuses to merge until it has looked for conflicts again.
@@ -38,16 +40,14 @@ pub(crate) async fn merge(cx: &Context<'_>, given: ForgejoPrMerge) -> Result<Mer
     match obstacle(&given, &before) {
         Some(why) => cx.refuse(why)?,
         None => {
-            // In a real call, the forge is the judge of its rules; but it counts a skipped check as passed.
-            let rules = protection(cx, name, &before).await;
+            // In a real call, the forge is the judge of its rules.
+            let rules = protection::of(cx, name, &before, Depth::Required).await;
             let rules =
                 foresight::checked(cx, "the branch's protection", rules).unwrap_or_default();
-            rules.skipped.iter().for_each(|check| {
-                cx.warn(format!(
-                    "The required check `{check}` was skipped, so it did not run."
-                ))
-            });
+            rules.remarks.into_iter().for_each(|it| cx.warn(it));
             if cx.is_dry_run() {
+                rules.doubts.into_iter().for_each(|it| cx.warn(it));
+                config_change::foresee_merge(cx, name, &before).await;
                 rules.unmet.into_iter().try_for_each(|why| cx.refuse(why))?;
             }
         }
@@ -154,20 +154,13 @@ fn lasting_obstacle(given: &ForgejoPrMerge, pull: &wire::Pull) -> Option<String>
         "closed" => Some(format!(
             "Pull request {number} is closed, and was not merged. Reopen it first."
         )),
-        _ if pull.draft => Some(format!(
-            "Pull request {number} is a draft. Take the prefix, such as `WIP:`, off its title first."
-        )),
+        _ if pull.draft => protection::draft_or_conflict(pull),
         _ => pull.moved_from(&given.head_sha),
     }
 }
 
 fn obstacle(given: &ForgejoPrMerge, pull: &wire::Pull) -> Option<String> {
-    lasting_obstacle(given, pull).or_else(|| {
-        (!pull.mergeable).then(|| format!(
-            "Pull request {} conflicts with `{}`, or Forgejo is still checking that; its API does not say which. If either branch was just pushed, try again shortly; else resolve the conflicts.",
-            given.number, pull.base.label
-        ))
-    })
+    lasting_obstacle(given, pull).or_else(|| protection::draft_or_conflict(pull))
 }
 
 async fn not_merged(
@@ -181,12 +174,15 @@ async fn not_merged(
     let Some(failure) = failure else {
         return Failure::bad_reply("it reported a merge that did not happen").and(state);
     };
+    let rules = async || {
+        let rules = protection::of(cx, &given.repository, pull, Depth::Required).await;
+        rules
+            .map(|it| [it.unmet, it.doubts].concat())
+            .unwrap_or_default()
+    };
     let reasons = match obstacle(given, pull) {
         // A check for conflicts that has begun anew must not hide the rule that refused it.
-        Some(why) if lasting_obstacle(given, pull).is_none() => {
-            let rules = protection(cx, &given.repository, pull).await;
-            [rules.unwrap_or_default().unmet, vec![why]].concat()
-        }
+        Some(why) if lasting_obstacle(given, pull).is_none() => [rules().await, vec![why]].concat(),
         Some(why) => vec![why],
         None if failure.is(ErrorKind::OutcomeUnknown) => {
             vec!["Forgejo may still be merging it: read it again shortly.".to_owned()]
@@ -202,75 +198,7 @@ async fn not_merged(
                 "`{base}` has moved on, so it cannot be fast-forwarded. Rebase the branch, or choose another `method`."
             )]
         }
-        None => {
-            (protection(cx, &given.repository, pull).await)
-                .unwrap_or_default()
-                .unmet
-        }
+        None => rules().await,
     };
     reasons.into_iter().fold(failure.and(state), Failure::and)
-}
-
-/// How a pull request stands with the rules of its base branch.
-#[derive(Default)]
-struct Protection {
-    unmet: Vec<String>,
-    /// The required checks that did not run.
-    skipped: Vec<String>,
-}
-
-async fn protection(cx: &Context<'_>, name: &Repository, pull: &wire::Pull) -> Result<Protection> {
-    let base = &pull.base.label;
-    let rules = lookup::branch(cx, name, base).await?;
-    let (mut unmet, mut skipped) = (Vec::new(), Vec::new());
-    if !rules.user_can_merge {
-        unmet.push(format!("This user may not merge into `{base}`."));
-    }
-    if rules.required_approvals > 0 {
-        let all = reviews::all(cx, name, pull.issue.number).await?;
-        let mut counting = reviews::standing(&all);
-        counting.retain(|one| reviews::state(one) == "approved" && one.official == Some(true));
-        let (has, needs) = (counting.len(), rules.required_approvals);
-        if has < needs {
-            unmet.push(format!(
-                "It has {has} of the {needs} approvals that `{base}` requires."
-            ));
-        }
-    }
-    if rules.enable_status_check {
-        let statuses = statuses::of_commit(cx, name, &pull.head.sha).await?;
-        let mut required = rules.status_check_contexts;
-        if required.is_empty() {
-            required.push("*".to_owned());
-        }
-        unmet.extend(
-            required
-                .iter()
-                .filter_map(|one| unmet_check(one, &statuses)),
-        );
-        let is_required = |name: &str| {
-            required
-                .iter()
-                .filter_map(|it| Glob::new(it).ok())
-                .any(|it| it.compile_matcher().is_match(name))
-        };
-        let not_run = statuses
-            .into_iter()
-            .filter(|it| it.was_skipped() && is_required(&it.context));
-        skipped.extend(not_run.map(|it| it.context));
-    }
-    Ok(Protection { unmet, skipped })
-}
-
-fn unmet_check(pattern: &str, statuses: &[statuses::Status]) -> Option<String> {
-    let glob = Glob::new(pattern).ok()?.compile_matcher();
-    // They come worst first.
-    match statuses.iter().find(|one| glob.is_match(&one.context)) {
-        Some(worst) if worst.has_passed() => None,
-        Some(worst) => Some(format!(
-            "The required check `{}` says {}.",
-            worst.context, worst.state
-        )),
-        None => Some(format!("The required check `{pattern}` has not reported.")),
-    }
 }

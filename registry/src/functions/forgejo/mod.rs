@@ -11,7 +11,9 @@ macro_rules! in_repository {
 }
 
 pub(crate) mod comments;
+pub(crate) mod commit_files;
 pub(crate) mod commits;
+pub(crate) mod config_change;
 pub(crate) mod contents;
 pub(crate) mod diff;
 mod excerpt;
@@ -23,10 +25,15 @@ mod lists;
 mod lookup;
 pub(crate) mod merge;
 mod names;
+mod newest_first;
+mod protection;
 pub(crate) mod pulls;
+pub(crate) mod release;
 pub(crate) mod repositories;
 pub(crate) mod review;
+pub(crate) mod review_request;
 pub(crate) mod reviews;
+mod start;
 pub(crate) mod statuses;
 pub(crate) mod teams;
 mod wanted;

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    foresight, lists, lookup, names, unless_empty,
+    foresight, lists, lookup, names, newest_first, protection, unless_empty,
     wanted::{Resolver, Saved, Wanted},
     wire,
 };
@@ -69,7 +69,13 @@ pub(crate) async fn list(cx: &Context<'_>, given: ForgejoPrList) -> Result<Pulls
             _ => return Err(failure),
         },
     };
-    let listed = |pull: wire::Pull| Listed {
+    Ok(Pulls {
+        pull_requests: found,
+    })
+}
+
+fn listed(pull: wire::Pull) -> Listed {
+    Listed {
         branches: Branches::from(&pull),
         state: pull.state().to_owned(),
         author: pull.issue.author.name(),
@@ -78,10 +84,7 @@ pub(crate) async fn list(cx: &Context<'_>, given: ForgejoPrList) -> Result<Pulls
         title: pull.issue.title,
         merge_commit_sha: unless_empty(pull.merge_commit_sha),
         updated_at: pull.issue.updated_at,
-    };
-    Ok(Pulls {
-        pull_requests: found.into_iter().map(listed).collect(),
-    })
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -96,8 +99,12 @@ pub(crate) struct Viewed {
     #[serde(flatten)]
     branches: Branches,
     head_repository: Option<String>,
-    /// For an open one: false for a draft, a conflict or a check still running. It ignores required approvals and checks.
+    /// Only whether Git can merge it; go by `can_merge`.
     mergeable: bool,
+    /// For an open one: whether you could merge it now. Left out where that could not be checked.
+    can_merge: Option<bool>,
+    /// Why you could not.
+    merge_blockers: Option<Vec<String>>,
     merge_commit_sha: Option<String>,
     merged_by: Option<String>,
     merged_at: Option<String>,
@@ -121,7 +128,14 @@ pub(crate) async fn view(cx: &Context<'_>, given: ForgejoPrView) -> Result<Viewe
     let whole: wire::WholePull = request.send().await?.read().await?;
     let pull = whole.pull;
     let reviewers = whole.requested_reviewers.into_iter().flatten().flatten();
+    let is_open = pull.state() == "open";
+    let (can_merge, merge_blockers) = match is_open {
+        true => prospects(cx, &given.repository, &pull).await,
+        false => (None, None),
+    };
     Ok(Viewed {
+        can_merge,
+        merge_blockers,
         branches: Branches::from(&pull),
         state: pull.state().to_owned(),
         author: pull.issue.author.name(),
@@ -140,7 +154,7 @@ pub(crate) async fn view(cx: &Context<'_>, given: ForgejoPrView) -> Result<Viewe
         changed_files: whole.changed_files,
         additions: whole.additions,
         deletions: whole.deletions,
-        created_at: whole.created_at,
+        created_at: pull.issue.created_at,
         updated_at: pull.issue.updated_at,
         closed_at: whole.closed_at,
         url: pull.issue.html_url,
@@ -148,12 +162,31 @@ pub(crate) async fn view(cx: &Context<'_>, given: ForgejoPrView) -> Result<Viewe
     })
 }
 
+async fn prospects(
+    cx: &Context<'_>,
+    name: &Repository,
+    pull: &wire::Pull,
+) -> (Option<bool>, Option<Vec<String>>) {
+    let mut blockers = Vec::from_iter(protection::draft_or_conflict(pull));
+    let rules = protection::of(cx, name, pull, protection::Depth::All).await;
+    let rules = foresight::checked(cx, "its approvals and checks", rules);
+    let is_certain = rules.as_ref().is_some_and(|rules| rules.doubts.is_empty());
+    if let Some(rules) = rules {
+        (rules.doubts.into_iter().chain(rules.remarks)).for_each(|it| cx.warn(it));
+        blockers.extend(rules.unmet);
+    }
+    match blockers.is_empty() {
+        true => (is_certain.then_some(true), None),
+        false => (Some(false), Some(blockers)),
+    }
+}
+
 fn turned_off(name: &Repository) -> Failure {
     Failure::refused(format!("`{name}` has its pull requests turned off."))
 }
 
 /// Forgejo has no filter for merged ones, and some versions ignore those for branches and author.
-async fn matching(cx: &Context<'_>, given: &ForgejoPrList) -> Result<Vec<wire::Pull>> {
+async fn matching(cx: &Context<'_>, given: &ForgejoPrList) -> Result<Vec<Listed>> {
     let only_merged = given.state == "merged";
     let mut request = in_repository!(cx, given.repository, repo_list_pull_requests)
         .state(if only_merged { "closed" } else { &given.state });
@@ -163,16 +196,14 @@ async fn matching(cx: &Context<'_>, given: &ForgejoPrList) -> Result<Vec<wire::P
     }
     let [head, base] = [&given.head, &given.base].map(|b| b.as_deref().map(lookup::branch_name));
     let send = |page: u32, size: u32| request.clone().page(page).limit(size).send();
-    if !only_merged && [author, head, base] == [None; 3] {
-        return lists::paged(cx, send).await;
-    }
     let matches = |pull: &wire::Pull| {
         (pull.merged || !only_merged)
             && author.is_none_or(|author| names::same(author, &pull.issue.author.name()))
             && head.is_none_or(|head| head == pull.head.label || head == pull.head_name())
             && base.is_none_or(|base| base == pull.base.label)
     };
-    lists::sifted(cx, send, matches).await
+    let keep = (only_merged || [author, head, base] != [None; 3]).then_some(matches);
+    newest_first::page(cx, send, keep, listed).await
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -77,7 +77,7 @@ pub(super) fn state(review: &PullReview) -> &str {
     }
 }
 
-fn reviewer(review: &PullReview) -> String {
+pub(super) fn reviewer(review: &PullReview) -> String {
     match (&review.user, &review.team) {
         (_, Some(team)) => format!("team {}", team.name),
         (Some(user), None) => user.login.clone(),

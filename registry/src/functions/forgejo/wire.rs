@@ -67,6 +67,8 @@ impl Repository {
 pub(super) struct Branch {
     pub commit: BranchTip,
     pub protected: bool,
+    /// Told only to an admin of the repository.
+    pub effective_branch_protection_name: Option<String>,
     pub user_can_push: bool,
     pub user_can_merge: bool,
     pub required_approvals: usize,
@@ -205,6 +207,7 @@ pub(super) struct Issue {
     /// Gitea leaves a zero out of a pull request.
     #[serde(default)]
     pub comments: u64,
+    pub created_at: String,
     pub updated_at: String,
     pub html_url: String,
     #[narrow(only(Issue))]
@@ -279,7 +282,6 @@ pub(super) struct WholePull {
     pub changed_files: Option<i64>,
     pub additions: Option<i64>,
     pub deletions: Option<i64>,
-    pub created_at: String,
     pub merged_at: Option<String>,
     pub closed_at: Option<String>,
 }

@@ -3,7 +3,7 @@
 mod entry;
 mod page;
 mod past;
-
+mod related;
 mod scope;
 mod sections;
 mod server;
@@ -17,6 +17,7 @@ use self::{
     entry::Entry,
     page::{Page, Section},
     past::Past,
+    related::Related,
     scope::Scope,
     sections::Sections,
     server::{LostAgent, ServerError},
@@ -97,22 +98,18 @@ pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Ove
         Box::pin(Past::read(cx, &scope, attempts.unwrap_or_default()))
     );
     let mut sections = Sections::sort(cx, &scope, jobs.as_deref(), agents.as_deref(), &past);
+    let related = Related::to(&given, &scope, jobs.as_deref());
+    let (own_messages, other_messages): (Vec<_>, Vec<_>) =
+        (messages.iter().flat_map(|all| all.iter())).partition(|it| related.has_message(it));
+    let all_lost = agents.iter().flat_map(|all| all.iter());
+    let (own_lost, other_lost): (Vec<_>, Vec<_>) = all_lost
+        .filter_map(|agent| Some((agent, LostAgent::keyed(agent)?)))
+        .partition(|(agent, _)| related.has_agent(agent));
     let mut errors = Section::new(
         "server_errors",
-        messages
-            .as_deref()
-            .unwrap_or_default()
-            .iter()
-            .map(ServerError::keyed),
+        own_messages.into_iter().map(ServerError::keyed),
     );
-    let mut lost = Section::new(
-        "lost_agents",
-        agents
-            .as_deref()
-            .unwrap_or_default()
-            .iter()
-            .filter_map(LostAgent::keyed),
-    );
+    let mut lost = Section::new("lost_agents", own_lost.into_iter().map(|(_, keyed)| keyed));
     let counts = Counts {
         pipelines: scope.shown.len(),
         passed: sections.passed,
@@ -132,7 +129,9 @@ pub(crate) async fn overview(cx: &Context<'_>, given: GetOverview) -> Result<Ove
         .map(|on| format!("{} ", health::in_maintenance(on)))
         .unwrap_or_default();
     let mut answer = Overview {
-        verdict: alarm + &verdict(&scope, &sections, &counts, &errors, &lost),
+        verdict: alarm
+            + &verdict(&scope, &sections, &counts, &errors, &lost)
+            + &related::left_out(other_messages.len(), other_lost.len()),
         counts,
         ..Overview::default()
     };

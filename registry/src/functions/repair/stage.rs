@@ -9,7 +9,7 @@ use serde_json::json;
 use super::plan::Plan;
 use crate::{
     context::Context,
-    expanded::arguments::{RerunJobs, RunStage},
+    expanded::arguments::{RerunJobs, RunStage, TriggerStage},
     failure::{Failure, Result, did_you_mean},
     functions::{
         guard::Guard,
@@ -58,6 +58,26 @@ pub(crate) async fn run_stage(cx: &Context<'_>, given: RunStage) -> Result<Start
         .stage_name(&plan.stage().name);
     request.send().await?.decode().await?;
     Ok(outcome(cx, &plan, None).await)
+}
+
+/// gocd-mcp's name for it.
+pub(crate) async fn trigger_stage(cx: &Context<'_>, given: TriggerStage) -> Result<Started> {
+    let TriggerStage {
+        pipeline,
+        pipeline_counter,
+        stage,
+        allow,
+    } = given;
+    run_stage(
+        cx,
+        RunStage {
+            pipeline,
+            pipeline_counter,
+            stage,
+            allow,
+        },
+    )
+    .await
 }
 
 pub(crate) async fn rerun_jobs(cx: &Context<'_>, given: RerunJobs) -> Result<Started> {

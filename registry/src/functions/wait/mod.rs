@@ -1,5 +1,6 @@
 //! `wait_for_run`: polls one run until there is something to act on.
 
+mod ahead;
 mod outcome;
 mod watch;
 
@@ -12,9 +13,10 @@ use std::{
 use forgeline_delivery::model::{self, State};
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::json;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use self::watch::Watch;
+use self::{ahead::Ahead, watch::Watch};
 use super::{
     named::after,
     question::{Next, conclude, offered},
@@ -47,6 +49,10 @@ pub(crate) struct Waited {
     scheduled_at: Option<String>,
     url: Option<String>,
     waited_seconds: u64,
+    /// No run was named, and the latest had come to rest before this call: it may be an old one.
+    already_over: Option<bool>,
+    /// Where no run was named: the branches with commits that this one lacks.
+    ahead: Option<Vec<Ahead>>,
     stages: Vec<StageBrief>,
     failed_jobs: Vec<Job>,
     unfinished_jobs: Vec<Job>,
@@ -80,9 +86,16 @@ pub(crate) async fn wait(cx: &Context<'_>, given: WaitForRun) -> Result<Waited> 
     let began = Instant::now();
     let deadline = began + Duration::from_secs(given.timeout_seconds.unsigned_abs());
     let mut watch = Watch::begin(cx, cx.reader(), given).await?;
+    let is_latest = watch.locator.counter.is_none() && watch.preface.is_none();
+    let already_over = is_latest && watch.is_over() && watch.judge().0 != Outcome::Failing;
+    let ahead = match watch.run.as_ref().filter(|_| is_latest) {
+        Some(run) => Ahead::of(cx.reader(), run).await,
+        None => Vec::new(),
+    };
     let (mut pause, mut stale) = (FIRST_PAUSE, None);
     while !watch.is_over() && Instant::now() < deadline {
-        cx.progress(watch.judge().1).await;
+        cx.progress(after(watch.preface.as_deref(), watch.judge().1))
+            .await;
         sleep_until(deadline.min(next_look(&watch.locator.pipeline, pause))).await;
         pause = (pause * 2).min(LONGEST_PAUSE);
         stale = match timeout_at(deadline + GRACE, watch.look(cx)).await {
@@ -98,7 +111,35 @@ pub(crate) async fn wait(cx: &Context<'_>, given: WaitForRun) -> Result<Waited> 
             format!("the last look failed, so this is an earlier one: {reason}"),
         );
     }
-    Ok(watch.answer(cx, began.elapsed().as_secs()))
+    let mut waited = watch.answer(cx, began.elapsed().as_secs());
+    waited.qualify(cx, already_over, ahead);
+    Ok(waited)
+}
+
+impl Waited {
+    /// Keeps the latest run from passing for the one that a push has yet to start.
+    fn qualify(&mut self, cx: &Context<'_>, already_over: bool, ahead: Vec<Ahead>) {
+        if already_over {
+            self.already_over = Some(true);
+            let began = self
+                .scheduled_at
+                .iter()
+                .map(|time| format!("; the run began at {time}"));
+            self.verdict += &format!(" It was so before this call{}.", String::from_iter(began));
+        }
+        let waits = ahead.iter().map(|it| {
+            self.verdict += &format!(" {}", it.sentence());
+            let arguments = json!({ "name": self.pipeline, "change": it.change });
+            Next::new(
+                "wait_for_run",
+                arguments,
+                "Wait for the run that has the newest commit.",
+            )
+        });
+        let waits = offered(cx, Vec::from_iter(waits));
+        self.next.extend(waits);
+        self.ahead = Some(ahead).filter(|all| !all.is_empty());
+    }
 }
 
 /// In about `pause`, at a multiple of it on that pipeline's own clock, so that all who wait on it share their requests.
@@ -154,6 +195,8 @@ impl Watch {
             scheduled_at: run.and_then(|run| iso(run.scheduled_at?)),
             url: run.and_then(|run| run.locator().url(cx)),
             waited_seconds,
+            already_over: None,
+            ahead: None,
             stages: run
                 .iter()
                 .flat_map(|run| &run.stages)

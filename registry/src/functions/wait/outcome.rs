@@ -17,8 +17,7 @@ const LONGEST_GAP: Duration = Duration::from_secs(8);
 impl Watch {
     pub fn is_over(&self) -> bool {
         match self.judge().0 {
-            Outcome::StillRunning => false,
-            Outcome::NotStarted => self.locator.counter.is_none() && !self.is_untaken,
+            Outcome::StillRunning | Outcome::NotStarted => false,
             Outcome::Failing => !self.given.until_finished && !self.fails_only_as_before(),
             _ => true,
         }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     context::Context,
+    directory,
     expanded::arguments::UpdateAgent,
     failure::{Failure, Result, clipped, did_you_mean},
 };
@@ -40,14 +41,13 @@ struct Settings {
 pub(crate) async fn update(cx: &Context<'_>, given: UpdateAgent) -> Result<Updated> {
     let UpdateAgent { uuid, patch } = given;
     check_keys(cx, &patch)?;
-    let agent = cx.gocd()?.get_agent().uuid(&uuid).send().await?;
-    let before = Settings::of(agent.decode().await?);
+    let before = Settings::of(directory::agent(cx.caller, &uuid).await?);
     let mut proposed = before.as_patch();
     for key in KEYS.into_iter().filter(|key| !patch[key].is_null()) {
         proposed[key] = patch[key].clone();
     }
     cx.preview(&before.as_patch(), &proposed);
-    let request = cx.gocd()?.update_agent_raw().uuid(uuid).body(patch);
+    let request = cx.gocd()?.update_agent_raw().uuid(&before.uuid).body(patch);
     let agent = Settings::of(request.send().await?.decode().await?);
     let detail = match before.changes_to(&agent) {
         changes if changes.is_empty() => format!("Nothing about {} changed.", before.hostname),
