@@ -67,6 +67,7 @@ pub fn blocked(count: usize, tokens: Tokens) -> Work {
     let title = format!("`explain_blocked`, {count} pipelines, {DELAY:?} for each request");
     Work {
         tokens,
+        uses_forge: true,
         pace: Pace::Once {
             spread: Duration::ZERO,
         },
