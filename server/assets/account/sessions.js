@@ -34,7 +34,7 @@ function sessionItem(session) {
   const button = element("button", attributes, "Revoke");
   button.addEventListener("click", () => reporting("sessions-problem", () => revoke(session, device)));
   const names = [...session.credentials, ...session.apps];
-  const shown = names.slice(0, NAMES_IN_A_ROW).flatMap((name, index) => [index > 0 ? ", " : "Used for ", element("bdi", {}, name)]);
+  const shown = names.slice(0, NAMES_IN_A_ROW).flatMap((name, index) => [index > 0 ? ", " : "Used for: ", element("bdi", {}, name)]);
   const rest = names.length > NAMES_IN_A_ROW ? ` and ${names.length - NAMES_IN_A_ROW} more` : "";
   const about = element(
     "div",

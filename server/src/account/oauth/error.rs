@@ -13,14 +13,13 @@ use crate::account::store::StoreError;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorCode {
     AccessDenied,
-    /// OpenID's code. OAuth's own would make a host discard its tokens, or give up.
-    ConsentRequired,
     InvalidClient,
     InvalidClientMetadata,
     InvalidGrant,
     InvalidRedirectUri,
     InvalidRequest,
     InvalidTarget,
+    ServerError,
     TemporarilyUnavailable,
     TooManyRequests {
         wait: Duration,
@@ -33,13 +32,13 @@ impl ErrorCode {
     pub fn name(self) -> &'static str {
         match self {
             Self::AccessDenied => "access_denied",
-            Self::ConsentRequired => "consent_required",
             Self::InvalidClient => "invalid_client",
             Self::InvalidClientMetadata => "invalid_client_metadata",
             Self::InvalidGrant => "invalid_grant",
             Self::InvalidRedirectUri => "invalid_redirect_uri",
             Self::InvalidRequest => "invalid_request",
             Self::InvalidTarget => "invalid_target",
+            Self::ServerError => "server_error",
             Self::TemporarilyUnavailable | Self::TooManyRequests { .. } => {
                 "temporarily_unavailable"
             }
@@ -96,7 +95,8 @@ impl From<StoreError> for OAuthError {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::InvalidGrant(_) => ErrorCode::InvalidGrant.because(error.to_string()),
-            StoreError::NeedsConsent => ErrorCode::ConsentRequired.because(error.to_string()),
+            // The one code on which both TypeScript SDKs keep their tokens and open the browser.
+            StoreError::NeedsConsent => ErrorCode::ServerError.because(error.to_string()),
             StoreError::TooManyClients => {
                 ErrorCode::TemporarilyUnavailable.because(error.to_string())
             }

@@ -212,6 +212,8 @@ async fn a_call_beyond_the_grant_is_told_which_scope_it_needs_and_one_within_is_
             "{challenge}"
         );
     }
+    assert_error(&host.refresh(server, &reader).await, 400, "server_error");
+    assert_eq!(host.refresh(server, &reader).await.status, 200);
     assert_refused(
         &call(&reader, json!([pause("soak")])).await,
         200,
