@@ -22,3 +22,5 @@ toolset: readonly
 
 # Turns on the account page and read-only credentials.
 #account_database_url: sqlite:///var/lib/forgeline/accounts.db
+# With it, lets hosts sign in with OAuth.
+#public_url: https://mcp.example.com

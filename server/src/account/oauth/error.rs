@@ -21,9 +21,7 @@ pub enum ErrorCode {
     InvalidTarget,
     ServerError,
     TemporarilyUnavailable,
-    TooManyRequests {
-        wait: Duration,
-    },
+    TooManyRequests { wait: Duration },
     UnsupportedGrantType,
     UnsupportedResponseType,
 }
