@@ -115,7 +115,7 @@ fn team_reads(site: &Site) -> [Read; 5] {
 }
 
 /// A tool, arguments that would work in the shop, and the scope that it takes.
-fn writes(head: &Value) -> [(&'static str, Value, &'static str); 8] {
+fn writes(head: &Value) -> [(&'static str, Value, &'static str); 11] {
     [
         ("issue_create", json!({ "title": "New" }), "write:issue"),
         (
@@ -146,6 +146,21 @@ fn writes(head: &Value) -> [(&'static str, Value, &'static str); 8] {
         (
             "commit_status_set",
             json!({ "sha": "main", "context": "new", "state": "failure" }),
+            "write:repository",
+        ),
+        (
+            "pr_request_review",
+            json!({ "number": 2, "reviewers": ["walt"] }),
+            "write:repository",
+        ),
+        (
+            "release_create",
+            json!({ "tag": "new" }),
+            "write:repository",
+        ),
+        (
+            "commit_files",
+            json!({ "branch": "main", "message": "New", "files": [{ "path": "new", "content": "" }] }),
             "write:repository",
         ),
         (

@@ -7,17 +7,26 @@ use serde_json::json;
 use super::{seed::SHOP, site};
 use crate::harness::Launch;
 
-const BESIDE_GOCD: [&str; 12] = [
+const BESIDE_GOCD: [&str; 21] = [
     "commit_diff",
+    "commit_files",
     "commit_status",
     "compare",
     "file_write",
     "issue_comment",
     "issue_comments",
+    "issue_edit",
+    "issue_list",
+    "issue_view",
     "pr_create",
     "pr_diff",
     "pr_list",
+    "pr_merge",
+    "pr_request_review",
+    "pr_review",
+    "pr_reviews",
     "pr_view",
+    "release_create",
     "repo_commits",
     "repo_contents",
 ];
@@ -52,12 +61,12 @@ async fn a_caller_is_shown_the_tools_of_the_services_that_it_sent_a_token_for() 
     let (forge, count, can_call) = shown(&both, &headers[..1]).await;
     assert!(forge.is_empty() && count > 0 && !can_call);
     let (forge, count, _) = shown(&both.env("TOOLS", "forgejo_*"), &headers).await;
-    assert_eq!((forge.len(), count), (33, 33));
+    assert_eq!((forge.len(), count), (36, 36));
 
     let alone = Launch::forgejo(site.url).env("TOOLSET", "actions");
     let (client, _log) = alone.env("FORGEJO_TOKEN", &site.reader).stdio().await;
     let names = client.tool_names().await;
-    assert_eq!(names.len(), 31);
+    assert_eq!(names.len(), 32);
     assert!(
         !names
             .iter()

@@ -101,7 +101,7 @@ pub(crate) struct Viewed {
     head_repository: Option<String>,
     /// Only whether Git can merge it; go by `can_merge`.
     mergeable: bool,
-    /// For an open one: whether you could merge it now. Left out where that could not be checked.
+    /// For an open one: whether you could merge it now, rules on signed commits and protected files aside. Left out where that could not be checked.
     can_merge: Option<bool>,
     /// Why you could not.
     merge_blockers: Option<Vec<String>>,

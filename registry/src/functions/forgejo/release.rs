@@ -28,7 +28,7 @@ pub(crate) async fn create(cx: &Context<'_>, given: ForgejoReleaseCreate) -> Res
     );
     let repository = lookup::repository(cx, name).await?;
     foresight::refuse_archived(cx, &repository)?;
-    if repository.is_read_only() {
+    if cx.is_dry_run() && repository.is_read_only() {
         cx.refuse(format!("A release takes write access to `{name}`."))?;
     }
     let tagged =

@@ -193,6 +193,8 @@ fn paging(tool: &Tool, arguments: &Object, body: &mut Object) -> Lines {
         None => None,
     };
     let count = count.unwrap_or_default();
+    // gocd-mcp's form of the cursor.
+    take_text(body, "next_after");
     let Some(cursor) = take_text(body, "next_cursor") else {
         let last = (!count.is_empty()).then(|| format!("{count}This is the last page."));
         return Vec::from_iter(last.map(|line| style(line).dim().to_string()));
