@@ -26,7 +26,7 @@ async fn an_operation_missing_from_uses_is_a_fault_even_where_its_failure_is_onl
     let arguments = json!({ "name": "soak", "cause": "c", "dry_run": true });
     let arguments = serde_json::from_value(arguments).unwrap();
     let (record, channel) = (Record::begin(tool, &caller, &arguments), Channel::default());
-    let attempt = registry.attempt(&channel, &caller, tool, arguments, &record);
+    let attempt = registry.attempt(&channel, &caller, tool, Ok(arguments), &record);
     let failure = attempt.await.1.unwrap_err();
     assert_eq!(failure.kind, FailureKind::Internal);
     assert!(

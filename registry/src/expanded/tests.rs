@@ -4,8 +4,7 @@ use forgeline_sdk::{Connection, Service, gocd};
 use serde_json::{Value, json};
 
 use crate::{
-    Caller, Channel, Link, Options, Policy, context::Context, cursor::Cursor, input::Arguments,
-    model::Tool,
+    Caller, Channel, Link, Options, context::Context, cursor::Cursor, input::Arguments, model::Tool,
 };
 
 #[allow(dead_code, reason = "it has no resources or prompts")]
@@ -50,13 +49,22 @@ async fn one_value_is_sent_as_a_list_of_one_and_none_as_no_list() {
     );
 }
 
+fn under(policy: &str) -> Options {
+    Options {
+        policy: policy.parse().unwrap(),
+        ..Options::default()
+    }
+}
+
 #[tokio::test]
 async fn the_policy_sees_every_item_of_a_list() {
-    let policy: Policy = "pipeline:prod-*=readonly".parse().unwrap();
+    let options = under("pipeline:prod-*=readonly");
     let refusal = async |pipelines: Value| {
         let arguments = json!({ "environment": "live", "pipelines": pipelines });
         let (tool, given) = call("add_pipelines", arguments);
-        policy.refusal(&Caller::default(), tool, &given).await
+        options
+            .policy_refusal(&Caller::default(), tool, &given)
+            .await
     };
     assert_eq!(refusal(json!(["a", "b"])).await.unwrap(), None);
     let refused = refusal(json!(["a", "Prod-b"])).await.unwrap().unwrap();
@@ -67,8 +75,10 @@ async fn the_policy_sees_every_item_of_a_list() {
 
 #[tokio::test]
 async fn a_read_needs_no_target() {
-    let policy: Policy = "pipeline:*=readonly".parse().unwrap();
+    let options = under("pipeline:*=readonly");
     let (tool, given) = call("get_version", json!({}));
-    let refusal = policy.refusal(&Caller::default(), tool, &given).await;
+    let refusal = options
+        .policy_refusal(&Caller::default(), tool, &given)
+        .await;
     assert_eq!(refusal.unwrap(), None);
 }
