@@ -6,7 +6,7 @@ use forgeline_delivery::{
     Reader,
     change::{Change, distinct},
     in_parallel,
-    model::{Locator, Millis, Search, Span},
+    model::{Locator, Millis, Search, Span, short},
     timeline::{Deployment, Deployments, Timeline},
 };
 use schemars::JsonSchema;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    change::change_name,
+    change::title_of,
     dates::Dates,
     live::caveats,
     question::{Next, conclude, counted, json_chars, listed, offered},
@@ -67,12 +67,35 @@ struct Entry {
     /// Whether it is the pipeline's last deployment.
     live: Option<bool>,
     /// Absent for a first deployment, and where they are not known.
-    added: Option<Vec<String>>,
+    added: Option<Vec<Shipped>>,
     /// Taken out by a rollback, a revert or a force-push.
-    removed: Option<Vec<String>>,
+    removed: Option<Vec<Shipped>>,
     /// Changes beyond those listed; compare_runs has them all.
     more_changes: Option<usize>,
     url: Option<String>,
+}
+
+/// A pull request, or a commit outside any.
+#[derive(Serialize, JsonSchema)]
+struct Shipped {
+    repository: String,
+    pull_request: Option<i64>,
+    /// The start of its SHA.
+    commit: String,
+    title: String,
+    author: Option<String>,
+}
+
+impl From<&Change> for Shipped {
+    fn from(change: &Change) -> Self {
+        Self {
+            repository: change.repository.clone(),
+            pull_request: change.pull_request,
+            commit: short(&change.commit).to_owned(),
+            title: title_of(change),
+            author: change.author.clone(),
+        }
+    }
 }
 
 /// `redeploy`: of the run that was live. `first`: of its pipeline. `unknown`: see `unchecked`.
@@ -273,16 +296,16 @@ async fn entry(
     let whole = reader.gaps.ok(format!("When {locator} ended"), whole);
     let (approved_by, gate) = deployment.approval(&rollout.run).unzip();
     let difference = rollout.difference.as_ref();
-    let names = |changes: &[Change]| {
+    let first = |changes: &[Change]| {
         changes
             .iter()
             .take(MAX_CHANGES)
-            .map(change_name)
+            .map(Shipped::from)
             .collect::<Vec<_>>()
     };
     // An empty list would say that there were none.
     let if_known =
-        |names: &Vec<String>| !names.is_empty() || difference.is_some_and(|it| !it.is_partial);
+        |list: &Vec<Shipped>| !list.is_empty() || difference.is_some_and(|it| !it.is_partial);
     let beyond = |changes: &[Change]| changes.len().saturating_sub(MAX_CHANGES);
     Entry {
         label: rollout
@@ -302,8 +325,8 @@ async fn entry(
         approved_stage: gate
             .filter(|gate| *gate != attempt.stage)
             .map(str::to_owned),
-        added: difference.map(|it| names(&it.added)).filter(if_known),
-        removed: difference.map(|it| names(&it.removed)).filter(if_known),
+        added: difference.map(|it| first(&it.added)).filter(if_known),
+        removed: difference.map(|it| first(&it.removed)).filter(if_known),
         more_changes: difference
             .map(|it| beyond(&it.added) + beyond(&it.removed))
             .filter(|count| *count > 0),

@@ -30,6 +30,7 @@ const READS: &[&str] = &[
     "gocd.get_dashboard",
     "gocd.get_pipeline_history",
     "gocd.get_pipeline_instance",
+    "gocd.get_pipeline_structure",
     "gocd.get_stage_history",
     "gocd.get_stage_instance",
     "forgejo.repo_get_all_commits",
@@ -117,11 +118,15 @@ impl Publisher {
         })
     }
 
-    /// Brings the forge up to date. While GoCD shows no change since the round before, that is one request.
+    /// Brings the forge up to date. While GoCD shows no change since the round before, that is two requests.
     pub async fn round(&mut self, caller: &Caller) -> Result<Round> {
         self.rounds += 1;
-        self.listed = self.reader(caller).activity_digests().await?;
-        self.listed.retain(|name, _| self.pattern.is_match(name));
+        let reader = self.reader(caller);
+        let (digests, graph) = tokio::try_join!(reader.activity_digests(), reader.graph())?;
+        self.listed = digests;
+        // The feed goes on listing a pipeline that was deleted.
+        self.listed
+            .retain(|name, _| self.pattern.is_match(name) && graph.node(name).is_some());
         let mut round = Round {
             pipelines: self.listed.len(),
             ..Round::default()

@@ -102,7 +102,7 @@ impl<'a> Pass<'a> {
     /// far the work has got, even after a crash.
     async fn publish_runs(&mut self) -> Result<()> {
         let timeline = Timeline::read(self.reader, self.pipeline).await?;
-        let (runs, first_new) = Box::pin(self.runs(&timeline)).await?;
+        let (runs, new) = Box::pin(self.runs(&timeline)).await?;
         let now = chrono::Utc::now().timestamp_millis();
         let mut done = HashSet::new();
         for commit in runs.iter().rev().flat_map(|built| &built.commits) {
@@ -116,7 +116,7 @@ impl<'a> Pass<'a> {
             };
             let is_new = runs
                 .iter()
-                .any(|it| it.run.counter >= first_new && it.holds(commit));
+                .any(|it| new.contains(&it.run.counter) && it.holds(commit));
             if !is_new && self.published_runs(commit).next().is_none() {
                 continue;
             }
@@ -158,48 +158,45 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    /// The runs to report, newest first, and the counter from which a commit gets its first statuses.
+    /// The runs to report, newest first, and those of them whose commits get their first statuses.
     /// They are the latest, all since the last that was published, those that may have been pending
-    /// then, and those since an old run that has run a stage again.
-    async fn runs(&mut self, timeline: &Timeline<'_>) -> Result<(Vec<BuiltRun>, i64)> {
+    /// then, and those since an old run that has run a stage again, as in a rollback.
+    async fn runs(&mut self, timeline: &Timeline<'_>) -> Result<(Vec<BuiltRun>, HashSet<i64>)> {
         let reader = self.reader;
-        let mut runs = in_parallel(
-            timeline
-                .runs
-                .iter()
-                .map(|run| BuiltRun::read(reader, run.clone())),
-        )
-        .await;
+        let recent = timeline
+            .runs
+            .iter()
+            .map(|run| BuiltRun::read(reader, run.clone()));
+        let mut runs = in_parallel(recent).await;
         let commits: Vec<_> = runs.iter().flat_map(|it| it.commits.clone()).collect();
         self.read_statuses(&commits).await?;
-        let oldest_recent = runs.last().map_or(0, |it| it.run.counter);
-        if !self.on_forge.values().any(Option::is_some) {
-            return Ok((runs, oldest_recent));
-        }
-        let active = timeline.lately_active_runs().await?;
-        let oldest_active = active.iter().copied().min().unwrap_or(i64::MAX);
-        while let Some(oldest) = runs
+        let Some(oldest_recent) = timeline
+            .runs
             .last()
-            .map(|it| it.run.clone())
-            .filter(|_| runs.len() < MAX_RUNS_BACK)
-        {
-            let needed = self
-                .last_published()
-                .map(|last| oldest_active.min(last + 1 - FIRST_PAGE as i64));
-            if needed.is_some_and(|needed| oldest.counter <= needed) {
-                break;
-            }
-            let Some(run) = reader.before(&oldest).await? else {
-                break;
-            };
-            runs.push(
-                self.with_statuses(BuiltRun::read(reader, run).await)
-                    .await?,
-            );
-        }
-        for counter in active {
-            if runs.iter().all(|it| it.run.counter != counter) {
-                let run = reader.run(self.pipeline, counter).await?;
+            .filter(|_| self.on_forge.values().any(Option::is_some))
+        else {
+            return Ok((Vec::new(), HashSet::new()));
+        };
+        let first_pending = |pass: &Self| {
+            pass.last_published()
+                .map(|last| last + 1 - FIRST_PAGE as i64)
+        };
+        self.extend(&mut runs, first_pending).await?;
+        let (first_new, since) = match self.last_published().zip(runs.last()) {
+            Some((last, oldest)) => (last.min(oldest_recent.counter), oldest.run.scheduled_at),
+            None => (oldest_recent.counter, oldest_recent.scheduled_at),
+        };
+        let attempts = timeline.attempts_since(since).await?;
+        let mut new: HashSet<i64> = attempts
+            .iter()
+            .filter(|it| it.started_at >= since)
+            .map(|it| it.run)
+            .collect();
+        let oldest_active = new.iter().copied().min().unwrap_or(i64::MAX);
+        self.extend(&mut runs, |_| Some(oldest_active)).await?;
+        for attempt in attempts {
+            if runs.iter().all(|it| it.run.counter != attempt.run) {
+                let run = reader.run(self.pipeline, attempt.run).await?;
                 runs.push(
                     self.with_statuses(BuiltRun::read(reader, run).await)
                         .await?,
@@ -207,10 +204,33 @@ impl<'a> Pass<'a> {
             }
         }
         runs.sort_by_key(|it| -it.run.counter);
-        let first_new = self
-            .last_published()
-            .map_or(oldest_recent, |last| last.min(oldest_recent));
-        Ok((runs, first_new))
+        new.extend(
+            runs.iter()
+                .map(|it| it.run.counter)
+                .filter(|it| *it >= first_new),
+        );
+        Ok((runs, new))
+    }
+
+    /// Adds older runs, down to the counter that `floor` gives once it knows one.
+    async fn extend(
+        &mut self,
+        runs: &mut Vec<BuiltRun>,
+        floor: impl Fn(&Self) -> Option<i64>,
+    ) -> Result<()> {
+        while let Some(oldest) = runs.last().filter(|_| runs.len() < MAX_RUNS_BACK) {
+            if floor(self).is_some_and(|floor| oldest.run.counter <= floor) {
+                break;
+            }
+            let Some(run) = self.reader.before(&oldest.run).await? else {
+                break;
+            };
+            runs.push(
+                self.with_statuses(BuiltRun::read(self.reader, run).await)
+                    .await?,
+            );
+        }
+        Ok(())
     }
 
     async fn with_statuses(&mut self, built: BuiltRun) -> Result<BuiltRun> {

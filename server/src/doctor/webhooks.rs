@@ -1,9 +1,7 @@
 //! The Git materials that a push's webhook from the forge cannot match.
 
-use forgeline_delivery::model::{
-    ForgeHosts, KnownMaterial, Material, Mismatch, PushOrigin, ref_of_branch,
-};
-use forgeline_delivery::{Reader, Result, in_parallel};
+use forgeline_delivery::model::{ForgeHosts, KnownMaterial, Material, Mismatch, PushOrigin};
+use forgeline_delivery::{PushTarget, Reader, in_parallel};
 use forgeline_sdk::{forgejo, gocd};
 
 use super::markdown::{code, counted, prose};
@@ -35,7 +33,7 @@ pub async fn examine(doctor: &Doctor<'_>, gocd: &Server, forge: &Server, finding
         unpolled
             .iter()
             .take(MAX_UNPOLLED)
-            .map(|it| origin(&reader, it)),
+            .map(|it| reader.push_target(it)),
     )
     .await;
     let (mut details, mut matched, mut unmatched, mut unknown) = (Vec::new(), 0, 0, Vec::new());
@@ -44,7 +42,7 @@ pub async fn examine(doctor: &Doctor<'_>, gocd: &Server, forge: &Server, finding
             .into_iter()
             .chain(std::iter::repeat_with(|| Ok(None))),
     ) {
-        let Ok(Some(origin)) = origin else {
+        let Ok(Some(PushTarget { origin, .. })) = origin else {
             unknown.push(name(material));
             continue;
         };
@@ -63,7 +61,7 @@ pub async fn examine(doctor: &Doctor<'_>, gocd: &Server, forge: &Server, finding
     }
     if !unknown.is_empty() {
         let names = doctor.lists.join(unknown.iter().cloned());
-        details.push((Level::Warning, format!("Not polled, and not found on this forge, so not checked against a webhook: {names}.")));
+        details.push((Level::Warning, format!("Not polled, and not checked against a webhook, as this token could not find them on the forge: {names}.")));
     }
     let polled: Vec<String> = polled
         .into_iter()
@@ -82,22 +80,6 @@ pub async fn examine(doctor: &Doctor<'_>, gocd: &Server, forge: &Server, finding
         polled.len()
     );
     findings.check_in_detail(CHECK, summary, details);
-}
-
-/// A material on an unknown host is this forge's under another name if the forge has its last commit.
-async fn origin(reader: &Reader, material: &KnownMaterial) -> Result<Option<PushOrigin>> {
-    let Material::Git { remote, branch } = &material.material else {
-        return Ok(None);
-    };
-    let commit = match reader.hosts.has(remote) {
-        true => Some(ref_of_branch(branch)),
-        false => material.newest.clone(),
-    };
-    let Some((repository, commit)) = remote.repository().zip(commit) else {
-        return Ok(None);
-    };
-    let page = reader.repo(&repository).commit(&commit).await?.url;
-    Ok(page.as_deref().and_then(PushOrigin::of_commit_page))
 }
 
 fn name(material: &KnownMaterial) -> String {

@@ -105,3 +105,60 @@ impl PushOrigin {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Mismatch::*, PushOrigin};
+
+    /// GoCD 25.4.0 matched just those without a mismatch, for pushes that Gitea 1.25.5 announced.
+    #[test]
+    fn a_url_matches_only_in_the_forms_that_gocd_lists() {
+        let origin =
+            PushOrigin::of_commit_page("https://forge.test:3000/git/acme/shop/commit/1a").unwrap();
+        for (url, expected) in [
+            ("http://forge.test/acme/shop.git", None),
+            ("https://forge.test/acme/shop/", None),
+            ("https://ci@forge.test/acme/shop.git", None),
+            ("git://forge.test/acme/shop", None),
+            ("git@forge.test:acme/shop.git", None),
+            ("ssh://git@forge.test/acme/shop.git", None),
+            ("ssh://forgejo@forge.test/acme/shop.git", None),
+            (
+                "forgejo@forge.test:acme/shop.git",
+                Some(SshUser(Some("forgejo".into()))),
+            ),
+            ("forge.test:acme/shop.git", Some(SshUser(None))),
+            ("git@forge.test:/acme/shop.git", Some(Form)),
+            (
+                "http://forge.test:3000/acme/shop.git",
+                Some(Port("3000".into())),
+            ),
+            (
+                "http://forge.test:80/acme/shop.git",
+                Some(Port("80".into())),
+            ),
+            (
+                "ssh://git@forge.test:2222/acme/shop.git",
+                Some(Port("2222".into())),
+            ),
+            (
+                "http://forge.test/git/acme/shop.git",
+                Some(SubPath("git".into())),
+            ),
+            (
+                "http://other.test/acme/shop.git",
+                Some(Host("other.test".into())),
+            ),
+            (
+                "http://forge.test/Acme/Shop.git",
+                Some(Name("Acme/Shop".into())),
+            ),
+        ] {
+            assert_eq!(
+                origin.url_mismatches(url),
+                Vec::from_iter(expected),
+                "{url}"
+            );
+        }
+    }
+}

@@ -10,6 +10,7 @@ mod estate;
 mod forge;
 mod gaps;
 mod memo;
+mod pushes;
 mod queue;
 mod runs;
 mod statuses;
@@ -35,6 +36,7 @@ pub use self::{
     forge::{Range, Repo},
     gaps::{Gap, Gaps},
     memo::in_parallel,
+    pushes::PushTarget,
     runs::{FIRST_PAGE, FULL_PAGE, Page},
 };
 use crate::{

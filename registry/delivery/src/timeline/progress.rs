@@ -6,7 +6,7 @@ use super::{Role, Timeline, deploy_stage, overtaken_by, role::is_deployment};
 use crate::{
     Reader, Result,
     lineage::Lineage,
-    model::{Gate, Millis, Repository, Run, Stage, Status},
+    model::{Attempt, Gate, Millis, Repository, Run, Stage, Status},
 };
 
 /// GoCD starts an automatic stage at the moment when the one before it passes, or never.
@@ -39,7 +39,7 @@ pub enum Outcome {
     Ran,
     /// It passed, and then a run without the commit deployed.
     RolledBack,
-    /// This earlier stage is under way.
+    /// This stage is under way, here or in another run, or is held by a gate that could not be read.
     Behind(String),
     /// This gate, its own or an earlier one, waits for a person.
     AtGate(String),
@@ -98,22 +98,16 @@ impl BuiltCommit {
 }
 
 impl Timeline<'_> {
-    /// The runs in which each stage has lately run, however old they are: a rerun or a rollback.
-    pub async fn lately_active_runs(&self) -> Result<Vec<i64>> {
-        let mut counters = Vec::new();
-        for stage in self
-            .latest()
-            .filter(|_| self.has_older)
-            .iter()
-            .flat_map(|it| &it.stages)
-        {
-            let (attempts, _) = self
-                .reader
-                .attempts(&self.pipeline, &stage.name, None)
-                .await?;
-            counters.extend(attempts.iter().map(|attempt| attempt.run));
+    /// The attempts that may be of runs older than the latest: each stage's last in time, and those
+    /// of its last few that started since then.
+    pub async fn attempts_since(&self, since: Option<Millis>) -> Result<Vec<Attempt>> {
+        let (mut found, latest) = (Vec::new(), self.latest().filter(|_| self.has_older));
+        for stage in latest.iter().flat_map(|it| &it.stages) {
+            let (attempts, _) = self.reader.attempts(&self.pipeline, &stage.name, None).await?;
+            let wanted = attempts.iter().enumerate().filter(|(at, it)| *at == 0 || it.started_at >= since);
+            found.extend(wanted.map(|(_, attempt)| attempt.clone()));
         }
-        Ok(counters)
+        Ok(found)
     }
 
     /// For each stage that the pipeline has now. `runs` are newest first.
@@ -234,13 +228,14 @@ impl Timeline<'_> {
             return Ok(Outcome::Overtaken { has_commit });
         }
         let name = next.name.clone();
-        if next.gate != Gate::Automatic {
+        if next.gate == Gate::Manual {
             return Ok(Outcome::AtGate(name));
+        } else if next.gate == Gate::Unknown || super::busy_with(&self.runs, &name).is_some() {
+            return Ok(Outcome::Behind(name));
         }
-        let is_busy = super::busy_with(&self.runs, &name).is_some();
         let since = self.waiting_since(run).await;
         Ok(
-            match !is_busy && since.is_some_and(|since| now - since > STALLED_AFTER) {
+            match since.is_some_and(|since| now - since > STALLED_AFTER) {
                 true => Outcome::Stalled(name),
                 false => Outcome::Due(name),
             },

@@ -1,8 +1,8 @@
 //! "Why did my push start nothing?": commits that GoCD has not seen, and why no webhook told it.
 
 use forgeline_delivery::{
-    Repo,
-    model::{KnownMaterial, Mismatch, PushOrigin, Trouble, ref_of_branch, short, title},
+    PushTarget,
+    model::{KnownMaterial, Mismatch, Trouble, short, title},
 };
 use serde_json::json;
 
@@ -27,26 +27,26 @@ pub(super) async fn cause(facts: &Facts<'_>, material: &KnownMaterial) -> Option
     if facts.has_trouble(&facts.name, Trouble::Material) {
         return None;
     }
-    let repo = facts.reader.repo_of(&material.material).ok()?;
-    let subject = format!("Whether GoCD has seen every commit of {}", repo.name());
-    (facts.reader.gaps).ok(subject, find(facts, &repo, material).await)?
+    // A polled material needs no webhook, so it is not looked for under another host name.
+    let reader = facts.reader;
+    if material.is_polled && reader.repository_of(&material.material).is_none() {
+        return None;
+    }
+    let name = reader.name_of(&material.material);
+    let subject = format!("Whether GoCD has seen every commit of {name}");
+    reader.gaps.ok(subject, find(facts, material).await)?
 }
 
-async fn find(
-    facts: &Facts<'_>,
-    repo: &Repo<'_>,
-    material: &KnownMaterial,
-) -> Result<Option<Cause>> {
+async fn find(facts: &Facts<'_>, material: &KnownMaterial) -> Result<Option<Cause>> {
     let Some((branch, seen)) = material.material.branch().zip(material.newest.as_ref()) else {
         return Ok(None);
     };
-    let tip = repo.commit(&ref_of_branch(branch)).await?;
-    if tip.sha == *seen {
+    let target = facts.reader.push_target(material).await?;
+    let Some(PushTarget { repo, tip, origin }) = target.filter(|it| it.tip.sha != *seen) else {
         return Ok(None);
-    }
+    };
     let unseen = repo.range(seen, &tip.sha).await?;
-    let origin = tip.url.as_deref().and_then(PushOrigin::of_commit_page);
-    let Some((oldest, origin)) = unseen.commits.last().zip(origin) else {
+    let Some(oldest) = unseen.commits.last() else {
         return Ok(None);
     };
     let commits = unseen.commits.iter().map(|it| {

@@ -96,7 +96,7 @@ pub(super) fn of(
     let findings = [
         labelled("Broken", broken),
         labelled("Flaky", flaky),
-        labelled("Newly failing", failing),
+        labelled("Failing now", failing),
         labelled("An agent stands out", agents),
         labelled("Slower", moved(Trend::Slower, |job| &job.run_time)),
         labelled(

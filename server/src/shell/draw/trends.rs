@@ -177,7 +177,7 @@ pub(super) fn deployments(body: &mut Object, width: usize) -> Lines {
             ("removed", style("  - ").red()),
         ] {
             for change in it[key].as_array().into_iter().flatten() {
-                lines.extend(hanging(&sign.to_string(), &plain(change), width));
+                lines.extend(hanging(&sign.to_string(), &change_name(change), width));
             }
         }
         lines.extend(
@@ -190,4 +190,20 @@ pub(super) fn deployments(body: &mut Object, width: usize) -> Lines {
         .iter()
         .flat_map(entry)
         .collect()
+}
+
+fn change_name(change: &Value) -> String {
+    let id = match change["pull_request"].as_i64() {
+        Some(number) => format!("#{number}"),
+        None => format!("@{}", plain(&change["commit"])),
+    };
+    let by = change["author"]
+        .as_str()
+        .map(|author| format!(" ({author})"));
+    format!(
+        "{}{id} {}{}",
+        plain(&change["repository"]),
+        plain(&change["title"]),
+        by.unwrap_or_default()
+    )
 }

@@ -10,6 +10,7 @@ mod event;
 mod game;
 mod gocd;
 mod ledger;
+mod over_time;
 mod questions;
 mod random;
 mod reach;

@@ -33,6 +33,7 @@ impl Game {
             questions.push(self.blocked(pipeline)?);
             questions.extend(self.comparisons(pipeline, random));
             questions.extend(self.about_runs(pipeline, random));
+            questions.extend(self.over_time(pipeline));
         }
         let each_role = |question: Question| {
             ROLES.map(|role| Question {
@@ -112,7 +113,7 @@ impl Game {
             .collect()
     }
 
-    fn timeline(&self, record: &Record) -> Timeline {
+    pub fn timeline(&self, record: &Record) -> Timeline {
         let runs = record
             .entries
             .iter()
@@ -192,7 +193,7 @@ impl Game {
         questions
     }
 
-    fn failure(&self, pipeline: &Pipeline, attempt: &Attempt) -> Failure {
+    pub fn failure(&self, pipeline: &Pipeline, attempt: &Attempt) -> Failure {
         let (name, record) = (&pipeline.name, &self.ledger[&pipeline.name]);
         let Attempt { run, stage, .. } = *attempt;
         let breaks = Some(format!("{name}/{stage}"));

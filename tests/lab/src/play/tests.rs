@@ -165,3 +165,57 @@ fn a_seed_fixes_the_order_of_events() {
     let last = |event| events.iter().rposition(|other| *other == event);
     assert!(last(Event::Mend) > last(Event::Break));
 }
+
+#[test]
+fn a_trend_is_judged_by_what_really_broke_the_job() {
+    let truth = |flakes: u32| json!({ "trends": [{ "job": "test/run", "passed": 4, "failed": 2, "flakes": flakes, "has_flipped": flakes > 0, "runs": 6, "is_red": false }] });
+    let answer = |state: &str, failed: u32, flips: u32| json!({ "jobs": [{ "job": "test/run", "state": state, "passed": 4, "failed": failed, "flips": flips }] });
+    for (flakes, answer, score) in [
+        (1, answer("flaky", 2, 1), "right"),
+        (0, answer("recovered", 2, 0), "right"),
+        (
+            0,
+            answer("flaky", 2, 1),
+            "takes a broken change for a flake",
+        ),
+        (
+            1,
+            answer("recovered", 2, 0),
+            "misses a flip on the same revisions",
+        ),
+        (1, answer("flaky", 1, 1), "miscounts a job's results"),
+        (0, answer("broken", 2, 0), "gives a job the wrong state"),
+    ] {
+        assert_eq!(judged(&truth(flakes), answer), score);
+    }
+}
+
+#[test]
+fn deployments_are_judged_by_their_order_and_what_they_took_back() {
+    let passes =
+        json!([{ "locator": "a/2/deploy/2", "run": 2 }, { "locator": "a/3/deploy/1", "run": 3 }]);
+    let truth = json!({ "deployments": { "timeline": timeline(), "passes": passes } });
+    let last = |kind: &str, removed: &[&str]| json!({ "locator": "a/2/deploy/2", "kind": kind, "removed": titled(removed) });
+    let first = json!({ "locator": "a/3/deploy/1" });
+    for (list, score) in [
+        (json!([last("rollback", &["Add c3"]), first]), "right"),
+        (
+            json!([last("deploy", &["Add c3"]), first]),
+            "misses a rollback",
+        ),
+        (
+            json!([last("rollback", &[]), first]),
+            "leaves out a change that would be taken back",
+        ),
+        (
+            json!([last("rollback", &["Add c3"])]),
+            "leaves out a deployment",
+        ),
+        (
+            json!([first, last("rollback", &["Add c3"])]),
+            "lists other deployments, or in another order",
+        ),
+    ] {
+        assert_eq!(judged(&truth, json!({ "deployments": list })), score);
+    }
+}

@@ -2,6 +2,7 @@
 //! round keeps it. Only released output fields are read.
 
 mod changes;
+mod over_time;
 mod reach;
 mod states;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use changes::{Failure, Holding, Live, Timeline};
+pub use over_time::{Deployment, JobRecord};
 pub use reach::Reach;
 pub use states::{Bounds, Refusal};
 
@@ -54,6 +56,12 @@ pub enum Truth {
     SetsOff(BTreeSet<String>),
     /// An unlock names the run that really holds the lock.
     Unlocks,
+    Trends(Vec<JobRecord>),
+    /// The passes of the stage that deploys, the latest first.
+    Deployments {
+        timeline: Timeline,
+        passes: Vec<Deployment>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -118,6 +126,12 @@ impl Truth {
             }
             (Self::Failure { timeline, failure }, Ok(answer)) => {
                 timeline.judge_failure(failure.as_ref(), answer, &mut found);
+            }
+            (Self::Trends(jobs), Ok(answer)) => {
+                jobs.iter().for_each(|job| job.judge(answer, &mut found))
+            }
+            (Self::Deployments { timeline, passes }, Ok(answer)) => {
+                timeline.judge_deployments(passes, answer, &mut found)
             }
             (Self::RunsWith(runs), Ok(answer)) => states::run_with(runs, answer, &mut found),
             (Self::Outcome(outcome), Ok(answer)) => states::outcome(outcome, answer, &mut found),
