@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use forgeline::{App, Server, Settings, logging, stop_signal};
 use forgeline_registry::{Options, Registry};
+use forgeline_test_support::recordings;
 use forgeline_test_support::replay::{Replay, Reply};
-use serde_json::json;
+use serde_json::{Value, json};
 use tracing::Level;
 
 /// Fixed, so that a host's settings outlast a restart, and beside a real server's 8443.
@@ -26,7 +27,8 @@ pub struct Demo {
 
 impl Demo {
     pub async fn start(address: &str) -> Result<Self, Box<dyn Error>> {
-        let (gocd, forgejo) = (Replay::gocd(), Replay::forgejo());
+        let [gocd, forgejo] = Replay::joined(&["incidents", "trends"]);
+        list_both_recordings(&gocd);
         for recording in [&gocd, &forgejo] {
             recording.allow_unrecorded();
             for method in ["POST", "PUT", "PATCH", "DELETE"] {
@@ -59,6 +61,33 @@ impl Demo {
     }
 }
 
+/// Adds the pipelines with a long history to the lists of the incidents' server.
+fn list_both_recordings(gocd: &Replay) {
+    let on_dashboard = [
+        "/_embedded/pipeline_groups",
+        "/_embedded/environments",
+        "/_embedded/pipelines",
+    ];
+    for (path, lists) in [
+        ("dashboard", &on_dashboard[..]),
+        ("internal/pipeline_structure", &["/groups"]),
+        ("internal/materials", &["/materials"]),
+    ] {
+        let read = format!("GET /go/api/{path}");
+        let more = recordings::find(&format!("trends/gocd {read}")).json();
+        let joined = Reply::edited(&format!("incidents/gocd {read}"), |reply| {
+            for list in lists {
+                if let (Some(Value::Array(all)), Some(Value::Array(more))) =
+                    (reply.pointer_mut(list), more.pointer(list))
+                {
+                    all.extend_from_slice(more);
+                }
+            }
+        });
+        gocd.always(&read, joined);
+    }
+}
+
 fn guide(endpoint: &str, gocd: &Replay, forgejo: &Replay) -> String {
     let (gocd_url, gocd_token) = (gocd.url(), gocd.token("admin"));
     let (forgejo_url, forgejo_token) = (forgejo.url(), forgejo.token("dev1"));
@@ -86,12 +115,16 @@ Then ask:
   Why is shop-build red, and whose change was it?
   Why is ios-build not running?
   Has pull request 1 of acme/shop reached production?
+  Is cart-build flaky, and what got slower?
+  What went live in the environment cart-live, and was any of it rolled back?
 
 Or ask from another shell:
 
 export GOCD_BASE_URL={gocd_url} GOCD_TOKEN={gocd_token}
 export FORGEJO_BASE_URL={forgejo_url} FORGEJO_TOKEN={forgejo_token}
 export FORGEJO_HOST_ALIASES={FORGE_HOST}
+cargo run -q -- trends cart-build
+cargo run -q -- deployments cart-prod
 cargo run -q -- diagnose shop-build"#
     )
 }

@@ -9,6 +9,7 @@ mod forgejo;
 mod gocd;
 mod guards;
 mod harness;
+mod over_time;
 mod played;
 mod runs;
 mod snapshots;

@@ -362,7 +362,7 @@ fn failed_attempts(all: &[Deployments], period: Span, dates: &Dates) -> Vec<Stri
 
 fn summary(subject: &str, extent: &str, entries: &[Entry]) -> String {
     let Some(latest) = entries.first() else {
-        return format!("There was no deployment {subject}.");
+        return format!("No deployment {subject} was found.");
     };
     let by = |it: &Entry| {
         it.approved_by

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Session, site};
 
 /// The arguments that merge a pull request, from viewing it once the forge has checked it.
-async fn pinned(session: &Session, pull: &Value) -> Value {
+pub(super) async fn pinned(session: &Session, pull: &Value) -> Value {
     let number = json!({ "number": pull["number"] });
     let seen = session
         .wait_for("pr_view", number, json!({ "mergeable": true }))

@@ -10,6 +10,7 @@ mod file_write;
 mod issues;
 mod listing;
 mod merges;
+mod publish;
 mod pulls;
 mod seed;
 

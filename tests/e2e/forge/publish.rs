@@ -44,16 +44,24 @@ impl Pipeline {
                 run["stages"][0]["counter"] = attempt.to_string().into();
                 run["build_cause"] = direct["pipelines"][0]["build_cause"].clone();
                 let built = &mut run["build_cause"]["material_revisions"][0];
-                built["material"]["description"] = format!("URL: {}, Branch: main", self.url).into();
+                built["material"]["description"] =
+                    format!("URL: {}, Branch: main", self.url).into();
                 built["modifications"][0]["revision"] = (*sha).clone();
                 run
             };
-            *page = json!({ "pipelines": runs.iter().enumerate().rev().map(run).collect::<Vec<_>>() });
+            *page =
+                json!({ "pipelines": runs.iter().enumerate().rev().map(run).collect::<Vec<_>>() });
         });
         self.gocd.always(HISTORY, history);
         let (_, status, attempt) = runs[runs.len() - 1];
-        let project = format!(r#"name="cart-prod :: plan" lastBuildStatus="{status}" webUrl="{}/plan/{attempt}""#, runs.len());
-        self.gocd.always(FEED, Reply::text(200, format!("<Projects><Project {project}/></Projects>")));
+        let project = format!(
+            r#"name="cart-prod :: plan" lastBuildStatus="{status}" webUrl="{}/plan/{attempt}""#,
+            runs.len()
+        );
+        self.gocd.always(
+            FEED,
+            Reply::text(200, format!("<Projects><Project {project}/></Projects>")),
+        );
     }
 
     /// How many statuses it posted, and how many writes it audited.
@@ -72,7 +80,11 @@ async fn a_protected_branch_blocks_a_red_pull_request_and_admits_a_green_one() {
     let site = site().await;
     let repository = site.repository("published").await;
     let rule = json!({ "rule_name": "main", "enable_status_check": true, "status_check_contexts": ["gocd/cart-prod/plan"] });
-    site.api(&format!("POST /repos/{repository}/branch_protections"), rule).await;
+    site.api(
+        &format!("POST /repos/{repository}/branch_protections"),
+        rule,
+    )
+    .await;
     let writer = site.session_in(&site.writer, &repository).await;
     let mut merges = Vec::new();
     for name in ["red", "cancelled", "green"] {
@@ -81,20 +93,34 @@ async fn a_protected_branch_blocks_a_red_pull_request_and_admits_a_green_one() {
     }
     let [red, cancelled, green] = [0, 1, 2].map(|at| &merges[at]["head_sha"]);
     let pipeline = Pipeline::on(site, &repository);
-    pipeline.has_run(&[(red, "Failed", 1), (cancelled, "Cancelled", 1), (green, "Passed", 1)]);
+    pipeline.has_run(&[
+        (red, "Failed", 1),
+        (cancelled, "Cancelled", 1),
+        (green, "Passed", 1),
+    ]);
 
     assert_eq!(pipeline.publish(&["--dry-run"]).await, (6, 0));
-    writer.fails("pr_merge", merges[2].clone(), "has not reported").await;
+    writer
+        .fails("pr_merge", merges[2].clone(), "has not reported")
+        .await;
     assert_eq!(pipeline.publish(&[]).await, (6, 6));
     assert_eq!(pipeline.publish(&[]).await, (0, 0));
     for blocked in &merges[..2] {
         writer.fails("pr_merge", blocked.clone(), "(405)").await;
     }
-    writer.expect("pr_merge", merges[2].clone(), json!({ "ok": true })).await;
+    writer
+        .expect("pr_merge", merges[2].clone(), json!({ "ok": true }))
+        .await;
 
-    pipeline.has_run(&[(red, "Passed", 2), (cancelled, "Cancelled", 1), (green, "Passed", 1)]);
+    pipeline.has_run(&[
+        (red, "Passed", 2),
+        (cancelled, "Cancelled", 1),
+        (green, "Passed", 1),
+    ]);
     assert_eq!(pipeline.publish(&[]).await, (2, 2));
-    writer.expect("pr_merge", merges[0].clone(), json!({ "ok": true })).await;
+    writer
+        .expect("pr_merge", merges[0].clone(), json!({ "ok": true }))
+        .await;
 }
 
 #[tokio::test]
@@ -102,26 +128,45 @@ async fn a_protected_branch_blocks_a_red_pull_request_and_admits_a_green_one() {
 async fn a_watch_starts_in_an_outage_and_follows_a_run() {
     let site = site().await;
     let repository = site.repository("watched").await;
-    let branch = site.api(&format!("GET /repos/{repository}/branches/main"), json!({})).await;
+    let branch = site
+        .api(&format!("GET /repos/{repository}/branches/main"), json!({}))
+        .await;
     let (pipeline, sha) = (Pipeline::on(site, &repository), &branch["commit"]["id"]);
     pipeline.has_run(&[(sha, "Building", 1)]);
     for down in ["GET /go/api/current_user", FEED] {
         pipeline.gocd.script(down, Reply::text(503, "down"));
     }
-    let mut command = pipeline.launch.command(&["publish", "--watch", "--interval", "1"]);
-    let mut watch = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut command = pipeline
+        .launch
+        .command(&["publish", "--watch", "--interval", "1"]);
+    let mut watch = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(watch.stdout.take().unwrap()).lines();
     let mut next_is = async |stage: &str, state: &str| {
-        let line = tokio::time::timeout(PATIENCE, lines.next_line()).await.unwrap();
+        let line = tokio::time::timeout(PATIENCE, lines.next_line())
+            .await
+            .unwrap();
         let posted = serde_json::from_str(&line.unwrap().unwrap()).unwrap();
-        assert_holds(&posted, json!({ "context": format!("gocd/cart-prod/{stage}"), "state": state }));
+        assert_holds(
+            &posted,
+            json!({ "context": format!("gocd/cart-prod/{stage}"), "state": state }),
+        );
     };
     next_is("plan", "pending").await;
     next_is("deploy", "pending").await;
 
     pipeline.gocd.clear_requests();
-    let rounds = eventually("three quiet rounds", async || Some(pipeline.gocd.requests()).filter(|it| it.len() >= 6)).await;
-    assert!(rounds.iter().all(|it| !it.path.contains("cart-prod")), "it read a pipeline that had not changed");
+    let rounds = eventually("three quiet rounds", async || {
+        Some(pipeline.gocd.requests()).filter(|it| it.len() >= 6)
+    })
+    .await;
+    assert!(
+        rounds.iter().all(|it| !it.path.contains("cart-prod")),
+        "it read a pipeline that had not changed"
+    );
 
     pipeline.has_run(&[(sha, "Failed", 1)]);
     next_is("plan", "failure").await;

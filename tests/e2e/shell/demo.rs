@@ -4,6 +4,7 @@
 #[expect(dead_code, reason = "its `main` only adds a log and a signal")]
 mod example;
 
+use forgeline_test_support::matching::assert_holds;
 use serde_json::{Value, json};
 
 use super::{answer, words};
@@ -43,6 +44,16 @@ async fn follow(guide: &str) {
     let diagnosis = call("diagnose_pipeline", json!({ "name": "shop-build" })).await;
     let verdict = diagnosis.unwrap()["verdict"].take();
     assert!(verdict.as_str().unwrap().contains("dev3"), "{verdict}");
+    let trends = call("get_trends", json!({ "name": "cart-build" })).await;
+    assert_holds(
+        &trends.unwrap(),
+        json!({ "verdict": "…Flaky: test/unit…", "unchecked": [] }),
+    );
+    let live = call("list_deployments", json!({ "environment": "cart-live" })).await;
+    assert_holds(
+        &live.unwrap(),
+        json!({ "verdict": "…Rolled back…", "unchecked": [] }),
+    );
     let pause = call("pause_pipeline", json!({ "name": "soak", "cause": "x" })).await;
     assert!(pause.unwrap_err().contains("nothing can be changed"));
 

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod demo;
+mod over_time;
 mod packaging;
 mod relay;
 mod scripts;

@@ -24,11 +24,20 @@ async fn runs_are_a_strip_and_times_a_sparkline_at_any_width() {
         let screen = Screen::of(&launch, width, "trends cart-build").await;
         screen.line_with("✓✓✗↻✓✗✓✗✓✗↻✗");
         let (text, bars) = (screen.text(), "▁▂▃▄▅▆▇█");
-        let mut rows = text.lines().filter(|line| line.contains(|it| bars.contains(it)));
-        assert!(rows.clone().all(|row| console::measure_text_width(row) <= width.into()), "{text}");
+        let mut rows = text
+            .lines()
+            .filter(|line| line.contains(|it| bars.contains(it)));
+        assert!(
+            rows.clone()
+                .all(|row| console::measure_text_width(row) <= width.into()),
+            "{text}"
+        );
         let image = rows.find(|row| row.starts_with("package/image")).unwrap();
         let heights: Vec<char> = image.chars().filter(|it| bars.contains(*it)).collect();
-        assert!(heights[1] <= '▄' && heights[heights.len() - 1] >= '▇', "{image}");
+        assert!(
+            heights[1] <= '▄' && heights[heights.len() - 1] >= '▇',
+            "{image}"
+        );
     }
     let screen = Screen::of(&launch, 100, "deployments cart-prod").await;
     screen.line_with("rollback, by admin, live");
@@ -40,11 +49,18 @@ async fn the_doctor_lists_the_materials_that_no_webhook_can_match() {
     let (launch, [gocd, forgejo]) = cart();
     gocd.allow_unrecorded();
     forgejo.allow_unrecorded();
-    for (server, id, read) in [(&gocd, "incidents/gocd", "GET /go/api/version"), (&forgejo, "incidents/forgejo", "GET /api/v1/version")] {
+    for (server, id, read) in [
+        (&gocd, "incidents/gocd", "GET /go/api/version"),
+        (&forgejo, "incidents/forgejo", "GET /api/v1/version"),
+    ] {
         server.always(read, Reply::recorded(&format!("{id} {read}")));
     }
     let with_port = Reply::edited("trends/gocd GET /go/api/internal/materials", |list| {
-        *list = list.to_string().replace(".com/acme/cart-docs", ".com:3000/acme/cart-docs").parse().unwrap();
+        *list = list
+            .to_string()
+            .replace(".com/acme/cart-docs", ".com:3000/acme/cart-docs")
+            .parse()
+            .unwrap();
     });
     gocd.always("GET /go/api/internal/materials", with_port);
     let report = launch.run(&["doctor"]).await.stdout;
@@ -60,17 +76,33 @@ async fn the_doctor_lists_the_materials_that_no_webhook_can_match() {
 async fn publish_names_a_mistake_before_it_writes() {
     let (launch, [_gocd, forgejo]) = cart();
     for (line, status, reason) in [
-        ("publish shop-*", 4, "No pipeline that GOCD_TOKEN can see matches `shop-*`"),
+        (
+            "publish shop-*",
+            4,
+            "No pipeline that GOCD_TOKEN can see matches `shop-*`",
+        ),
         ("publish cart-[", 2, "is not a pattern"),
         ("publish --interval 5", 2, "--watch"),
         ("publish --watch --dry-run", 2, "cannot be used with"),
-        ("publish --link-base gocd.example.com", 2, "http or https address"),
+        (
+            "publish --link-base gocd.example.com",
+            2,
+            "http or https address",
+        ),
     ] {
         assert_fails(launch.run(&words(line)).await, status, reason);
     }
     let without_token = launch.clone().env("FORGEJO_TOKEN", "");
-    assert_fails(without_token.run(&["publish"]).await, 2, "set FORGEJO_TOKEN");
+    assert_fails(
+        without_token.run(&["publish"]).await,
+        2,
+        "set FORGEJO_TOKEN",
+    );
     let wrong_token = launch.env("FORGEJO_TOKEN", "0".repeat(40));
-    assert_fails(wrong_token.run(&["publish", "--watch"]).await, 3, "refused the token");
+    assert_fails(
+        wrong_token.run(&["publish", "--watch"]).await,
+        3,
+        "refused the token",
+    );
     assert!(forgejo.writes().is_empty());
 }

@@ -54,7 +54,7 @@ async fn every_line_of_the_sample_settings_is_a_setting() {
 
 #[tokio::test]
 #[ignore = "needs FORGELINE_TEST_SYSTEMD_ANALYZE"]
-async fn the_debian_package_has_a_binary_that_works_and_a_unit_that_systemd_accepts() {
+async fn the_debian_package_has_a_binary_that_works_and_units_that_systemd_accepts() {
     let meaning = "the path of systemd-analyze, on Debian";
     let analyze = required("FORGELINE_TEST_SYSTEMD_ANALYZE", meaning);
     let world = Incidents::start();
@@ -89,23 +89,25 @@ async fn the_debian_package_has_a_binary_that_works_and_a_unit_that_systemd_acce
             .contains("diagnose")
     );
 
-    let unit = root.join("lib/systemd/system/forgeline.service");
-    let installed = std::fs::read_to_string(&unit).unwrap();
-    let here = installed.replace("=/usr/bin/", &format!("={}/usr/bin/", root.display()));
-    std::fs::write(&unit, here).unwrap();
-    // An unknown key is only a warning.
-    let mut verify = Command::new(&analyze);
-    let verified = verify
-        .args(["verify", "--man=no"])
-        .arg(&unit)
-        .output()
-        .await
-        .unwrap();
-    let complaints = String::from_utf8_lossy(&verified.stderr);
-    assert!(
-        verified.status.success() && !complaints.contains("forgeline.service"),
-        "{complaints}"
-    );
-    let security = ["security", "--offline=true", "--threshold=20"];
-    output_of(Command::new(&analyze).args(security).arg(&unit)).await;
+    for name in ["forgeline.service", "forgeline-publish.service"] {
+        let unit = root.join("lib/systemd/system").join(name);
+        let installed = std::fs::read_to_string(&unit).unwrap();
+        let here = installed.replace("=/usr/bin/", &format!("={}/usr/bin/", root.display()));
+        std::fs::write(&unit, here).unwrap();
+        // An unknown key is only a warning.
+        let mut verify = Command::new(&analyze);
+        let verified = verify
+            .args(["verify", "--man=no"])
+            .arg(&unit)
+            .output()
+            .await
+            .unwrap();
+        let complaints = String::from_utf8_lossy(&verified.stderr);
+        assert!(
+            verified.status.success() && !complaints.contains(name),
+            "{complaints}"
+        );
+        let security = ["security", "--offline=true", "--threshold=20"];
+        output_of(Command::new(&analyze).args(security).arg(&unit)).await;
+    }
 }

@@ -185,3 +185,34 @@ impl Deployment {
 pub fn person(approved_by: Option<&str>) -> Option<&str> {
     approved_by.filter(|by| !["", "changes", "timer"].contains(by))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::built::run;
+
+    #[test]
+    fn an_automatic_deployment_was_approved_at_the_last_gate_before_it() {
+        for (stages, expected) in [
+            (
+                "build:Passed@1 !sign:Passed@2 deploy:Passed@3",
+                ("dana", "sign"),
+            ),
+            (
+                "build:Passed@1 !sign:Passed@4 deploy:Passed@3",
+                ("eli", "build"),
+            ),
+        ] {
+            let mut run = Run::clone(&run(1, stages));
+            for (stage, by) in run.stages.iter_mut().zip(["eli", "dana", "changes"]) {
+                stage.approved_by = Some(by.to_owned());
+            }
+            let deployment = Deployment {
+                pipeline: run.name.clone(),
+                attempt: Attempt::latest(&run, &run.stages[2]).unwrap(),
+                replaced: Search::Absent,
+            };
+            assert_eq!(deployment.approval(&run), Some(expected));
+        }
+    }
+}

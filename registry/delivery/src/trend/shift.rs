@@ -47,9 +47,10 @@ fn median(samples: &[Sample]) -> Millis {
 impl Shift {
     /// The latest move in samples that are in the order of their runs.
     pub fn find(samples: &[Sample]) -> Option<Self> {
-        if samples.len() < MIN_SAMPLES {
-            return None;
-        }
+        (samples.len() >= MIN_SAMPLES).then(|| Self::within(samples))?
+    }
+
+    fn within(samples: &[Sample]) -> Option<Self> {
         let spread = |side: &[Sample]| {
             let middle = median(side);
             side.iter()
@@ -62,7 +63,12 @@ impl Shift {
         let (before, after) = (median(old), median(new));
         let is_large = (after - before).abs() >= MIN_DIFFERENCE
             && before.max(after) as f64 >= before.min(after) as f64 * MIN_RATIO;
-        if old.len().min(new.len()) < MIN_SAMPLES_A_SIDE || !is_large || !are_apart(old, new) {
+        if old.len().min(new.len()) < MIN_SAMPLES_A_SIDE || !is_large {
+            return None;
+        }
+        let latest = median(&new[new.len() - MIN_SAMPLES_A_SIDE..]);
+        let has_lasted = (latest - after).abs() < (latest - before).abs();
+        if !has_lasted || !(are_apart(old, new) || is_clean_step(old, new)) {
             return None;
         }
         let step = median(&new[..MIN_SAMPLES_A_SIDE]) - median(&old[split - MIN_SAMPLES_A_SIDE..]);
@@ -73,7 +79,7 @@ impl Shift {
             after,
             is_gradual: step.abs() * 2 < (after - before).abs(),
         };
-        Self::find(new)
+        Self::within(new)
             .filter(|later| !later.is_gradual)
             .or(Some(shift))
     }
@@ -81,6 +87,20 @@ impl Shift {
     pub fn is_slower(&self) -> bool {
         self.after > self.before
     }
+}
+
+/// Ranks cannot tell a few samples from chance, but a gap that dwarfs the noise on both sides can.
+fn is_clean_step(old: &[Sample], new: &[Sample]) -> bool {
+    let range = |side: &[Sample]| {
+        let times = side.iter().map(|it| it.time);
+        (
+            times.clone().min().unwrap_or_default(),
+            times.max().unwrap_or_default(),
+        )
+    };
+    let (old, new) = (range(old), range(new));
+    let gap = (new.0 - old.1).max(old.0 - new.1);
+    gap > (old.1 - old.0).max(new.1 - new.0)
 }
 
 fn are_apart(old: &[Sample], new: &[Sample]) -> bool {

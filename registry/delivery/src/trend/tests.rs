@@ -112,7 +112,7 @@ fn noise() -> impl FnMut() -> f64 {
 #[test]
 fn a_step_is_found_at_its_run_through_noise() {
     let mut noise = noise();
-    for since in 5..=22 {
+    for since in 4..=23 {
         let level = |run| if run < since { 60.0 } else { 90.0 };
         let shift = Shift::find(&samples((1..=25).map(|run| level(run) + noise() * 10.0))).unwrap();
         assert_eq!(
@@ -131,12 +131,14 @@ fn noise_is_seldom_taken_for_a_move() {
 }
 
 #[test]
-fn an_outlier_a_small_step_and_few_samples_are_no_move() {
+fn an_outlier_a_small_step_few_samples_and_a_slowdown_that_ended_are_no_move() {
     let find = |parts: &[&[f64]]| Shift::find(&samples(parts.concat()));
     assert_eq!(find(&[&[60.0; 20], &[600.0]]), None);
     assert_eq!(find(&[&[60.0; 10], &[66.0; 10]]), None);
     assert_eq!(find(&[&[0.2; 10], &[1.0; 10]]), None);
     assert_eq!(find(&[&[60.0; 5], &[600.0; 5]]), None);
+    assert_eq!(find(&[&[60.0; 10], &[600.0; 20], &[60.0; 2]]), None);
+
     let creep = Shift::find(&samples((0..25).map(|run| 60.0 + f64::from(run) * 4.0)));
     assert!(creep.unwrap().is_gradual);
 }

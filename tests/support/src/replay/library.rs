@@ -13,8 +13,8 @@ pub(super) struct Library {
 
 impl Library {
     /// A whole server at one moment, so a name that it lacks does not exist.
-    pub fn whole(exchanges: &'static [Exchange]) -> Self {
-        let exchanges: Vec<&Exchange> = exchanges.iter().collect();
+    pub fn whole(exchanges: impl IntoIterator<Item = &'static Exchange>) -> Self {
+        let exchanges: Vec<&Exchange> = exchanges.into_iter().collect();
         Self {
             is_whole: true,
             ..Self::chosen(&exchanges, &[])

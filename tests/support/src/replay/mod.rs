@@ -64,6 +64,16 @@ impl Replay {
         Self::start(Service::Forgejo, Library::whole(exchanges))
     }
 
+    /// The GoCD and the Forgejo of several folders at once. Where two have a read, the first one answers.
+    pub fn joined(folders: &[&str]) -> [Self; 2] {
+        [(Service::gocd(), "gocd"), (Service::Forgejo, "forgejo")].map(|(service, file)| {
+            let exchanges = folders
+                .iter()
+                .flat_map(|folder| recordings::load(&format!("{folder}/{file}")));
+            Self::start(service, Library::whole(exchanges))
+        })
+    }
+
     /// Only the exchanges named, all of one service. Any user of the incidents may ask for them too.
     pub fn of(ids: &[&str]) -> Self {
         let exchanges: Vec<&Exchange> = ids.iter().map(|id| recordings::find(id)).collect();
