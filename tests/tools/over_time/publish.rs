@@ -159,6 +159,33 @@ async fn after_a_long_stop_it_catches_up_and_ends_what_was_pending() {
 }
 
 #[tokio::test]
+async fn a_rollback_past_the_latest_runs_is_shown_on_the_commits_that_it_concerns() {
+    let world = cart();
+    waiting(&world, 23, "cart-prod", "deploy");
+    let link = format!("{GOCD}/go/pipelines/cart-prod/10/deploy/1");
+    show(
+        &world,
+        commit(10),
+        &[["gocd/cart-prod/deploy", "success", "Run 10: passed", &link]],
+    );
+    edit(&world, "/go/api/stages/cart-prod/deploy/history", |page| {
+        page["stages"][0]["jobs"][0]["scheduled_date"] =
+            recorded(HISTORY)["pipelines"][0]["scheduled_date"].clone();
+    });
+    let round = publish(&world, "cart-prod").await;
+    assert!(
+        posted_on(&round, 8)
+            .contains(&"gocd/cart-prod/deploy success Run 8, attempt 3: passed".to_owned())
+    );
+    assert!(
+        posted_on(&round, 10)
+            .iter()
+            .any(|it| it.ends_with("has been rolled back"))
+    );
+    assert_eq!(posted_on(&round, 9), [""; 0]);
+}
+
+#[tokio::test]
 async fn a_run_that_was_cancelled_or_stalled_is_an_error_and_one_under_way_is_pending() {
     for (status, expected) in [
         (

@@ -103,8 +103,14 @@ impl Timeline<'_> {
     pub async fn attempts_since(&self, since: Option<Millis>) -> Result<Vec<Attempt>> {
         let (mut found, latest) = (Vec::new(), self.latest().filter(|_| self.has_older));
         for stage in latest.iter().flat_map(|it| &it.stages) {
-            let (attempts, _) = self.reader.attempts(&self.pipeline, &stage.name, None).await?;
-            let wanted = attempts.iter().enumerate().filter(|(at, it)| *at == 0 || it.started_at >= since);
+            let (attempts, _) = self
+                .reader
+                .attempts(&self.pipeline, &stage.name, None)
+                .await?;
+            let wanted = attempts
+                .iter()
+                .enumerate()
+                .filter(|(at, it)| *at == 0 || it.started_at >= since);
             found.extend(wanted.map(|(_, attempt)| attempt.clone()));
         }
         Ok(found)

@@ -62,8 +62,10 @@ impl JobSeries {
     /// Oldest first. A pass and then failures are a flip only if the job passes again at once:
     /// otherwise something outside the revisions broke it, and it stayed broken.
     pub fn flips(&self) -> Vec<Flip<'_>> {
-        if self.failures().next().is_none() { return Vec::new(); }
-let mut in_time: Vec<&Execution> = self.results().collect();
+        if self.failures().next().is_none() {
+            return Vec::new();
+        }
+        let mut in_time: Vec<&Execution> = self.results().collect();
         in_time.sort_by_key(|it| it.job.scheduled_at);
         let mut groups: Vec<Vec<&Execution>> = Vec::new();
         for one in in_time {
