@@ -182,17 +182,27 @@ impl<'a> Pass<'a> {
                 .map(|last| last + 1 - FIRST_PAGE as i64)
         };
         self.extend(&mut runs, first_pending).await?;
-        let (first_new, since) = match self.last_published().zip(runs.last()) {
-            Some((last, oldest)) => (last.min(oldest_recent.counter), oldest.run.scheduled_at),
-            None => (oldest_recent.counter, oldest_recent.scheduled_at),
+        let first_new = self
+            .last_published()
+            .unwrap_or(i64::MAX)
+            .min(oldest_recent.counter);
+        let start_of = |counter: i64| {
+            let mut from = runs.iter().rev().filter(|it| it.run.counter >= counter);
+            from.next()?.run.scheduled_at
         };
+        let (new_since, since) = (
+            start_of(first_new),
+            start_of(first_pending(self).unwrap_or(first_new)),
+        );
         let attempts = timeline.attempts_since(since).await?;
-        let mut new: HashSet<i64> = attempts
-            .iter()
-            .filter(|it| it.started_at >= since)
-            .map(|it| it.run)
-            .collect();
-        let oldest_active = new.iter().copied().min().unwrap_or(i64::MAX);
+        let active_since = |time| {
+            attempts
+                .iter()
+                .filter(move |it| it.started_at >= time)
+                .map(|it| it.run)
+        };
+        let mut new: HashSet<i64> = active_since(new_since).collect();
+        let oldest_active = active_since(since).min().unwrap_or(i64::MAX);
         self.extend(&mut runs, |_| Some(oldest_active)).await?;
         for attempt in attempts {
             if runs.iter().all(|it| it.run.counter != attempt.run) {

@@ -1,6 +1,10 @@
 //! Each stage's last attempt on the whole server, from the CCTray feed.
 
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{BTreeMap, HashSet},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    time::Duration,
+};
 
 use forgeline_sdk::{ByteStream, Error, Reply};
 use futures_util::TryStreamExt;
@@ -45,37 +49,62 @@ impl Reader {
             return Ok(attempts.to_vec());
         }
         let gocd = self.gocd().await?;
-        let attempts = gocd.shared(|it| it.get_cctray().send(), decode).await?;
+        let attempts = gocd
+            .shared(
+                |it| it.get_cctray().send(),
+                |reply| decode(reply, last_attempt_from),
+            )
+            .await?;
         if let Some(kept) = kept {
             kept.get_or_init(|| attempts.clone());
         }
         Ok(self.hold(attempts).to_vec())
     }
+
+    /// For each pipeline, a number that changes when a stage or job of it starts or ends.
+    pub async fn activity_digests(&self) -> Result<BTreeMap<String, u64>> {
+        let reply = self.gocd().await?.get_cctray().send().await?;
+        let mut digests = BTreeMap::<String, u64>::new();
+        for (pipeline, digest) in decode(reply, digest_from).await? {
+            *digests.entry(pipeline).or_default() ^= digest;
+        }
+        Ok(digests)
+    }
 }
 
-async fn decode(reply: Reply<ByteStream>) -> Result<Vec<LastAttempt>, Error> {
+async fn decode<T>(
+    reply: Reply<ByteStream>,
+    from: fn(&Tag<'_>) -> Option<T>,
+) -> Result<Vec<T>, Error> {
     let (memory, unreadable) = (
         reply.reservation(),
         reply.unreadable("it is not a CCTray feed"),
     );
     let (mut chunks, mut parser) = (reply.into_stream(), Parser::default());
-    let (mut attempts, mut is_feed) = (Vec::new(), None);
+    let (mut projects, mut is_feed) = (Vec::new(), None);
     while let Some(chunk) = chunks.try_next().await? {
         let pushed = parser.push(&chunk, &mut |event| {
             if let Event::Open(tag) = event {
                 is_feed.get_or_insert(tag.name() == "Projects");
-                attempts.extend(last_attempt_from(&tag));
+                projects.extend(from(&tag));
             }
         });
         if pushed.is_err() {
             return Err(unreadable);
         }
-        (memory.grow_to(attempts.len() * (size_of::<LastAttempt>() + NAME_BYTES))).await?;
+        (memory.grow_to(projects.len() * (size_of::<T>() + NAME_BYTES))).await?;
     }
     match (parser.finish(), is_feed) {
-        (Ok(()), Some(true)) => Ok(attempts),
+        (Ok(()), Some(true)) => Ok(projects),
         _ => Err(unreadable),
     }
+}
+
+fn digest_from(project: &Tag<'_>) -> Option<(String, u64)> {
+    let name = project.attribute("name")?;
+    let state = ["name", "activity", "lastBuildStatus", "webUrl"].map(|key| project.attribute(key));
+    let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(state);
+    Some((name.split_once(" :: ")?.0.to_owned(), digest))
 }
 
 fn last_attempt_from(project: &Tag<'_>) -> Option<LastAttempt> {

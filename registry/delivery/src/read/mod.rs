@@ -1,6 +1,6 @@
 //! One call's reads of GoCD and the forge. Only this module sees the servers' own types.
 
-mod activity;
+mod assignments;
 mod cctray;
 mod config;
 mod config_files;

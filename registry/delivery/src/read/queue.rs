@@ -143,7 +143,7 @@ impl Reader {
     }
 }
 
-pub(super) fn document<'a>(xml: &'a str, root: &str) -> Option<Document<'a>> {
+fn document<'a>(xml: &'a str, root: &str) -> Option<Document<'a>> {
     (Document::parse(xml).ok()).filter(|feed| feed.root_element().has_tag_name(root))
 }
 
