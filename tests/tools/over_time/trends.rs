@@ -15,7 +15,7 @@ async fn each_staged_fault_is_found_and_told_from_the_others() {
         { "job": "package/scan", "state": "broken", "failing_since": 21, "flips": 0, "passed": 20, "failed": 3 },
         { "job": "test/unit", "state": "flaky", "flipped_in": [4, 11, 17], "passed": 23, "failed": 4, "pass_rate": 85 },
         { "job": "package/image", "state": "passing", "run_time": { "trend": "slower", "samples": 23, "moved": { "since_run": 14, "after_run": null } } },
-        { "job": "package/browser", "flips": 0, "agents": [{ "agent": "build-02", "failed": 9, "ran": 9, "suspect": true }, { "failed": 0, "suspect": null }] },
+        { "job": "package/browser", "state": "fails_on_agent", "flips": 0, "agents": [{ "agent": "build-02", "failed": 9, "ran": 9, "suspect": true }, { "failed": 0, "suspect": null }] },
         // The reruns of `unit` carried it over, which is no further pass.
         { "job": "test/lint", "passed": 24, "run_time": { "trend": "no_clear_move" } },
     ]);

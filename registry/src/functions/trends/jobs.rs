@@ -12,12 +12,13 @@ use serde::Serialize;
 const MAX_FLIPS_NAMED: usize = 5;
 const MAX_AGENTS: usize = 3;
 
-/// `flaky`: it passed and failed on the same revisions. `broken`: it has failed in every run since `failing_since`. `failing`: only in the last. `recovered`: other revisions mended each failure.
+/// `flaky`: it passed and failed on the same revisions. `broken`: it has failed in every run since `failing_since`. `fails_on_agent`: see `agents`. `failing`: only in the last. `recovered`: it has passed since, on other revisions.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum JobState {
     Broken,
     Flaky,
+    FailsOnAgent,
     Failing,
     Recovered,
     TooFewRuns,
@@ -124,6 +125,7 @@ impl JobTrend {
                 ran: it.ran,
                 suspect: (it.is_suspect && runs.len() >= MIN_RUNS).then_some(true),
             });
+        let agents: Vec<AgentFailures> = agents.collect();
         let last_failure = series.failures().next_back().map(|it| {
             it.run
                 .locator()
@@ -137,7 +139,14 @@ impl JobTrend {
         });
         Self {
             job: format!("{}/{}", series.stage, series.name),
-            state: series.health().into(),
+            state: match series.health() {
+                Health::Failing | Health::Recovered
+                    if agents.iter().any(|it| it.suspect.is_some()) =>
+                {
+                    JobState::FailsOnAgent
+                }
+                health => health.into(),
+            },
             // Rounded down, so that only a job that never failed has 100.
             pass_rate: ((results - failed) * 100).checked_div(results),
             passed: results - failed,
@@ -157,7 +166,7 @@ impl JobTrend {
                 .map(|it| it.run.counter),
             flips: flips.len(),
             flipped_in: Some(flipped_in).filter(|runs| !runs.is_empty()),
-            agents: Some(agents.collect::<Vec<_>>()).filter(|agents| !agents.is_empty()),
+            agents: Some(agents).filter(|agents| !agents.is_empty()),
             run_time,
             queue_time: Timing::of(&times.queued),
             last_failure,

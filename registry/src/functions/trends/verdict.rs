@@ -96,7 +96,7 @@ pub(super) fn of(
     let findings = [
         labelled("Broken", broken),
         labelled("Flaky", flaky),
-        labelled("Failing now", failing),
+        labelled("Failed the last time", failing),
         labelled("An agent stands out", agents),
         labelled("Slower", moved(Trend::Slower, |job| &job.run_time)),
         labelled(

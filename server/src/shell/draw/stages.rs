@@ -24,7 +24,7 @@ impl Look {
             "failed" | "failing" | "broken" | "failure" | "error" | "lostcontact" | "missing" => {
                 Self::Bad
             }
-            "building" | "flaky" | "running" | "preparing" => Self::Busy,
+            "building" | "flaky" | "failsonagent" | "running" | "preparing" => Self::Busy,
             "waiting" | "queued" | "pending" | "scheduled" | "warning" | "deployed" => {
                 Self::Waiting
             }

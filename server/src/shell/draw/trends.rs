@@ -16,6 +16,11 @@ pub(super) fn trends(body: &mut Object, width: usize) -> Lines {
     body.shift_remove("pipeline");
     let runs = body.shift_remove("runs").unwrap_or_default();
     let (jobs, tests) = (take_list(body, "jobs"), take_list(body, "tests"));
+    let with_agents = jobs.iter().filter(|job| job.get("agents").is_some());
+    let label_width = with_agents
+        .map(|job| plain(&job["job"]).len())
+        .max()
+        .unwrap_or(0);
     let agents = jobs.iter().filter_map(|job| {
         let each = job["agents"].as_array()?.iter();
         let each = each.map(|it| {
@@ -26,7 +31,7 @@ pub(super) fn trends(body: &mut Object, width: usize) -> Lines {
                 plain(&it["agent"])
             )
         });
-        let label = format!("{}  ", one_line(&plain(&job["job"])));
+        let label = format!("{:label_width$}  ", one_line(&plain(&job["job"])));
         Some(hanging(&label, &each.collect::<Vec<_>>().join(", "), width))
     });
     let test_columns = ["state", "name", "job", "failures", "runs"];

@@ -53,6 +53,7 @@ impl JobRecord {
             "broken" => self.is_red,
             "failing" => self.is_red && !self.has_flipped,
             "recovered" => self.failed > 0 && !self.is_red && !self.has_flipped,
+            "fails_on_agent" => self.failed >= 3,
             "passing" => self.failed == 0,
             _ => false,
         };
