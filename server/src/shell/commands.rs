@@ -88,10 +88,15 @@ fn command(tool: &'static Tool, name: &'static str, positional: &[&str]) -> Comm
         .about(tool.title)
         .long_about(format!("{}\n\n{}", tool.title, tool.description))
         .after_long_help(format!(
-            "Tool: {}. Tier: {}. Needs a token for: {}.",
+            "Tool: {}. Tier: {}. Needs a token for: {}.{}",
             tool.name,
             tool.tier,
-            needs.join(" and ")
+            needs.join(" and "),
+            if tool.destructive {
+                " It asks first; a script gives --yes."
+            } else {
+                ""
+            }
         ));
     let by_position: Vec<&Input> = positional
         .iter()

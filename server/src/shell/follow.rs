@@ -41,7 +41,7 @@ pub(super) fn flags(tool: &Tool) -> Vec<Arg> {
     };
     let exit_status = flag(
         EXIT_STATUS,
-        "Exit with 1 if the run fails or is cancelled, and with 7 if it has no result",
+        "Exit with 1 if the run fails or is cancelled, and with 7 if it has no result. With no run named, wait for the one that has the newest commit",
     );
     let timeout = Arg::new(TIMEOUT)
         .long(long_name(TIMEOUT))

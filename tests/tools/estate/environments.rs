@@ -187,3 +187,24 @@ async fn a_template_and_its_pipelines_name_each_other() {
         json!({ "warnings": [warning] }),
     );
 }
+
+#[tokio::test]
+async fn a_templates_gate_counts_before_its_pipelines_first_run() {
+    // Of the template's two pipelines downstream, the operator may read only cart-prod's config.
+    let operator = estate("operator");
+    let trigger = operator
+        .call(
+            "trigger_pipeline",
+            json!({ "name": "cart-build", "dry_run": true }),
+        )
+        .await;
+    let warning = "With no gate between, this may start cart-staging (store-staging).";
+    assert_holds(&trigger, json!({ "warnings": [warning] }));
+    let blocked = operator
+        .call("explain_blocked", json!({ "name": "cart-prod" }))
+        .await;
+    assert_holds(
+        &blocked,
+        json!({ "verdict": "…The first stage of cart-prod is manual…" }),
+    );
+}

@@ -263,15 +263,7 @@ async fn gates(reader: &Reader, name: &str) -> Result<Gates> {
     {
         return Ok(seen);
     }
-    let config = reader
-        .config(name)
-        .await?
-        .filter(|it| !it.stages.is_empty());
-    let configured = config.map(|it| {
-        it.stages
-            .iter()
-            .map(|it| (it.name.clone(), it.gate))
-            .collect()
-    });
-    Ok(configured.or(seen))
+    let stages = reader.configured_stages(name).await?.into_iter();
+    let configured = Vec::from_iter(stages.map(|it| (it.name, it.gate)));
+    Ok(Some(configured).filter(|all| !all.is_empty()).or(seen))
 }

@@ -59,12 +59,13 @@ pub struct Hidden {
 /// Only an admin of the pipeline's group may read it.
 #[derive(Debug, Default)]
 pub struct Config {
+    pub template: Option<String>,
     /// Empty for a pipeline that is made from a template.
     pub stages: Vec<StageConfig>,
     pub materials: Vec<MaterialConfig>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct StageConfig {
     pub name: String,
     pub gate: Gate,
@@ -74,7 +75,7 @@ pub struct StageConfig {
     pub jobs: Vec<JobConfig>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct JobConfig {
     pub name: String,
     pub resources: Vec<String>,

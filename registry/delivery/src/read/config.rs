@@ -32,11 +32,35 @@ impl Reader {
             let stages = field!(config, gocd::PipelineConfig.stages as list);
             let materials = field!(config, gocd::PipelineConfig.materials as list);
             Ok(Some(Arc::new(Config {
+                template: field!(config, gocd::PipelineConfig.template as str).map(str::to_owned),
                 stages: stages.iter().map(stage_from).collect(),
                 materials: materials.iter().map(material_from).collect(),
             })))
         };
         self.cache.configs.get(pipeline.to_lowercase(), read).await
+    }
+
+    /// The stages that it runs, which may be a template's. Empty where the caller may not read them.
+    pub async fn configured_stages(&self, pipeline: &str) -> Result<Vec<StageConfig>> {
+        let config = self.config(pipeline).await?.unwrap_or_default();
+        let Some(name) = &config.template else {
+            return Ok(config.stages.clone());
+        };
+        let template = match self
+            .gocd()
+            .await?
+            .get_template()
+            .template_name(name)
+            .send()
+            .await
+        {
+            Err(error) if error.kind() == ErrorKind::Forbidden => return Ok(Vec::new()),
+            reply => reply?.json().await?,
+        };
+        Ok(field!(template, gocd::TemplateConfig.stages as list)
+            .iter()
+            .map(stage_from)
+            .collect())
     }
 
     /// Those that the caller's role lets them see; often none.

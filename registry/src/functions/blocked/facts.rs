@@ -7,8 +7,8 @@ use forgeline_delivery::{
     graph::Graph,
     in_parallel,
     model::{
-        Config, Dashboard, Holds, Locator, Pipeline, Run, Search, ServerMessage, Stage, State,
-        Trouble,
+        Config, Dashboard, Holds, Locator, Pipeline, Run, Search, ServerMessage, Stage,
+        StageConfig, State, Trouble,
     },
     timeline::{Lock, Timeline},
 };
@@ -39,7 +39,7 @@ pub(super) struct Facts<'a> {
     pub may_operate: Option<bool>,
     pub lock: Search<Lock>,
     /// Read only for an admin of the group, and only where it adds something.
-    pub config: Option<Arc<Config>>,
+    pub stages: Vec<StageConfig>,
 }
 
 impl<'a> Facts<'a> {
@@ -68,13 +68,13 @@ impl<'a> Facts<'a> {
             holds: Holds::default(),
             may_operate: None,
             lock: Search::Absent,
-            config: None,
+            stages: Vec::new(),
         };
         facts.read_holds().await;
         facts.read_older_runs().await?;
         // It alone says who may approve a stage, and whether a pipeline that never ran is manual.
         if facts.runs.is_empty() || facts.runs.iter().any(|run| run.state() == State::Waiting) {
-            facts.config = facts.config_if_admin().await;
+            facts.stages = facts.stages_if_admin().await.unwrap_or_default();
         }
         Ok(facts)
     }
@@ -138,6 +138,14 @@ impl<'a> Facts<'a> {
         (self.reader.gaps).ok("Its config", self.reader.config(&self.name).await)?
     }
 
+    async fn stages_if_admin(&self) -> Option<Vec<StageConfig>> {
+        self.config_if_admin().await?;
+        (self.reader.gaps).ok(
+            "Its template",
+            self.reader.configured_stages(&self.name).await,
+        )
+    }
+
     pub fn latest(&self) -> Option<&Arc<Run>> {
         self.runs.first()
     }
@@ -169,7 +177,11 @@ impl<'a> Facts<'a> {
 
     /// Who may start a stage.
     pub fn approvers(&self, stage: &Stage) -> String {
-        let Some(config) = self.config.as_ref().and_then(|it| it.stage(&stage.name)) else {
+        let Some(config) = self
+            .stages
+            .iter()
+            .find(|it| it.name.eq_ignore_ascii_case(&stage.name))
+        else {
             let last = self.runs.iter().find_map(|run| {
                 let by = run.stage(&stage.name)?.approved_by.as_ref()?;
                 (!["changes", "timer"].contains(&by.as_str()))

@@ -97,10 +97,7 @@ fn lock(facts: &Facts<'_>) -> Cause {
 fn manual_trigger(facts: &Facts<'_>) -> Option<Cause> {
     let name = &facts.name;
     let first = facts.latest().and_then(|run| run.stages.first());
-    let configured = facts
-        .config
-        .as_ref()
-        .and_then(|config| config.stages.first());
+    let configured = facts.stages.first();
     let Some(gate) = configured.map(|it| it.gate).or(first.map(|it| it.gate)) else {
         let why = "before a first run, only its config or template says so.";
         facts

@@ -55,7 +55,7 @@ pub(crate) async fn check(cx: &Context<'_>, given: CheckConfigChange) -> Result<
     let Findings { errors, files } = preflight(cx, &repo, &readers, &proposal).await?;
     let verdict = match &errors[..] {
         [] => format!(
-            "GoCD would accept {subject}: {} passed its preflight.",
+            "GoCD would accept {subject}: {} passed its preflight, which passes over a misspelt optional key.",
             counted(files.len(), "config file")
         ),
         [first, ..] => format!(
@@ -105,9 +105,9 @@ pub(crate) async fn foresee(
         Err(failure) => Err(failure),
     };
     match found {
-        Ok(Findings { errors, .. }) if errors.is_empty() => {
-            cx.warn("The config files pass GoCD's preflight.")
-        }
+        Ok(Findings { errors, .. }) if errors.is_empty() => cx.warn(
+            "The config files pass GoCD's preflight, which passes over a misspelt optional key.",
+        ),
         Ok(Findings { errors, .. }) => {
             cx.warn(format!(
                 "GoCD would reject this config, for {}, and keep its last good one. The forge would take the change all the same, so mend it first.",

@@ -92,6 +92,9 @@ pub(crate) async fn update(cx: &Context<'_>, given: UpdateEnvironment) -> Result
             .map(|it| &it.name),
         20,
     );
+    if let Some(EnvironmentVariable { name, .. }) = changes.replaced.first() {
+        cx.warn(format!("A pipeline, stage or job that sets `{name}` itself keeps its own value; find_pipelines with `variable` names those."));
+    }
     if !lost.is_empty() {
         cx.warn(format!(
             "GoCD did not keep {lost} as given. Check it with list_environments."

@@ -151,11 +151,11 @@ impl Standing {
         }
         for (fact, blocks) in conditions {
             match &rule {
-                Some(rule) if blocks(rule) => self.unmet.push(format!("{fact} The branch's protection forbids a merge so.")),
+                Some(rule) if blocks(rule) => self.unmet.push(format!("{fact} Under the branch's protection, that stops a merge.")),
                 None if branch.protected => self.doubts.push(format!(
                     "{fact} Could not check whether that stops a merge: only the repository's admins may read the rule."
                 )),
-                _ => self.remarks.push(format!("{fact} No rule forbids a merge so.")),
+                _ => self.remarks.push(format!("{fact} That stops no merge here.")),
             }
         }
         Ok(())

@@ -109,6 +109,7 @@ impl Start {
     /// Where a commit to `branch` goes, for a sentence.
     pub fn place(&self, branch: &str) -> String {
         match self.branch == branch {
+            true if self.commit.is_some() => format!("the existing branch `{branch}`"),
             true => format!("`{branch}`"),
             false => format!("the new branch `{branch}`, made from `{}`", self.branch),
         }

@@ -40,7 +40,8 @@ pub(super) fn check_form(change: &FileChange) -> Result<()> {
             "is deleted, and so takes only `sha`"
         }
         _ if change.sha.is_none() && (is_deleted || has_edits || change.from.is_some()) => {
-            "needs the `sha` that forgejo_repo_contents gave"
+            let source = change.from.as_ref().unwrap_or(&change.path);
+            &format!("needs the `sha` that forgejo_repo_contents gives for `{source}`")
         }
         _ => return Ok(()),
     };
