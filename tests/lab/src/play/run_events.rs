@@ -122,7 +122,16 @@ impl Game {
             return Ok(None);
         };
         let stage = self.random.below(pipeline.stages.len());
-        self.provoke(&pipeline, stage, "flake", |_, _| Ok(None))
+        let mut done = Vec::from_iter(self.provoke(&pipeline, stage, "flake", |_, _| Ok(None))?);
+        // Only a rerun that passes shows a failure to be a flake.
+        let record = &self.ledger[&pipeline.name];
+        if let Some(run) = record.latest()
+            && let State::Stopped(attempt) = record.state(&pipeline, run)
+            && self.random.percent(75)
+        {
+            done.extend(self.run_stage(&pipeline.name, run, attempt.stage)?);
+        }
+        Ok(Some(done.join(", ")))
     }
 
     pub fn cancel(&mut self) -> Result<Option<String>> {
