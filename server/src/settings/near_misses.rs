@@ -191,11 +191,21 @@ impl Sources {
         text_of: impl Fn(&str) -> Option<&'a str>,
         findings: &mut Findings,
     ) {
-        let tools = text_of("tools").unwrap_or_default();
-        let is_only_commas = !tools.is_empty() && tools.split(',').all(|it| it.trim().is_empty());
-        if is_only_commas || self.file.entries.get("tools") == Some(&json!([])) {
-            let finding = "TOOLS is an empty list, which would give the default tools; name some, or leave it out";
-            findings.add(true, finding.to_owned());
+        for (key, result) in [
+            ("tools", "give the default tools"),
+            ("oauth_client_hosts", "allow every host"),
+        ] {
+            let list = text_of(key).unwrap_or_default();
+            let is_only_commas = !list.is_empty() && list.split(',').all(|it| it.trim().is_empty());
+            if is_only_commas || self.file.entries.get(key) == Some(&json!([])) {
+                let name = key.to_uppercase();
+                findings.add(
+                    true,
+                    format!(
+                        "{name} is an empty list, which would {result}; name some, or leave it out"
+                    ),
+                );
+            }
         }
         for guard in TABLE.iter().filter(|it| it.mistake == Mistake::Guards) {
             if self.file.unset.iter().any(|key| key == guard.key)

@@ -141,6 +141,7 @@ fn no_near_miss_loses_a_limit() {
     assert!(refusal("", &[("FORGELINE_TOOLSET", "readonly")]).contains("did you mean TOOLSET"));
     assert!(refusal("policies: [\"pipeline:a=readonly\"]", &[]).contains("\"policy\""));
     assert!(refusal("tools: []", &[]).contains("empty list"));
+    assert!(refusal("oauth_client_hosts: []", &[]).contains("allow every host"));
     for (name, value, meant) in [
         ("GOCD_MCP_TOOLSET", "readonly", "TOOLSET"),
         ("MCP_TOOLSET", "readonly", "TOOLSET"),

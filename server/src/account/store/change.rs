@@ -98,6 +98,13 @@ impl Change {
         &mut self.transaction
     }
 
+    /// Fails unless the query, given this id and the account's, finds a row.
+    pub async fn require(&mut self, statement: &'static str, id: &str) -> Result<(), StoreError> {
+        let query = sqlx::query(statement).bind(id).bind(&self.account.id);
+        let found = query.fetch_optional(&mut *self.transaction).await?;
+        found.map(drop).ok_or(StoreError::NotFound)
+    }
+
     /// Adds an event to those that commit with this change, and gives its number.
     pub fn record(
         &mut self,

@@ -12,10 +12,10 @@ use crate::auth::Tokens;
 const ACCESS_LIFETIME: TimeDelta = TimeDelta::hours(1);
 /// A host's calls that run at once may each refresh with the same token.
 const RACE_WINDOW: TimeDelta = TimeDelta::seconds(30);
-/// The TypeScript SDK 1.x answers `insufficient_scope` with a refresh, and asks its user only if that fails.
+/// Some hosts answer `insufficient_scope` with a refresh, and ask their user only if that fails.
 const STEP_UP_WINDOW: TimeDelta = TimeDelta::seconds(10);
 /// Every spent refresh token is remembered, to notice its reuse. This is one every two minutes for 30 days.
-const MAX_GENERATIONS: i64 = 21_600;
+const MAX_REFRESHES: i64 = 21_600;
 
 /// What comes with a code or a refresh token.
 pub struct Claim<'a> {
@@ -68,7 +68,7 @@ impl Store {
 
         let generation = token.generation + 1;
         let (grant, refresh, owner_tokens) = match token.spent_at {
-            None if generation > MAX_GENERATIONS => {
+            None if token.generation > MAX_REFRESHES => {
                 return end(change, &grant, EndReason::Expired).await;
             }
             None if token

@@ -141,12 +141,12 @@ impl Store {
         now: Time,
     ) -> Result<(), StoreError> {
         let mut change = Change::by(self, actor, now).await?;
-        sqlx::query("SELECT id FROM grants WHERE id = $1 AND account_id = $2")
-            .bind(id)
-            .bind(&actor.session.account_id)
-            .fetch_optional(change.database())
-            .await?
-            .ok_or(StoreError::NotFound)?;
+        change
+            .require(
+                "SELECT id FROM grants WHERE id = $1 AND account_id = $2",
+                id,
+            )
+            .await?;
         change.end_grants(id, EndReason::Revoked).await?;
         change.commit().await
     }

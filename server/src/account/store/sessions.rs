@@ -112,12 +112,12 @@ impl Store {
         now: Time,
     ) -> Result<(), StoreError> {
         let mut change = Change::by(self, actor, now).await?;
-        sqlx::query("SELECT id FROM sessions WHERE id = $1 AND account_id = $2")
-            .bind(id)
-            .bind(&actor.session.account_id)
-            .fetch_optional(change.database())
-            .await?
-            .ok_or(StoreError::NotFound)?;
+        change
+            .require(
+                "SELECT id FROM sessions WHERE id = $1 AND account_id = $2",
+                id,
+            )
+            .await?;
         let reason = if id == actor.session.id {
             EndReason::SignedOut
         } else {

@@ -176,3 +176,16 @@ async fn a_grant_whose_tier_was_raised_in_the_database_gives_nothing() {
         Err(StoreError::Crypto(_))
     ));
 }
+
+#[tokio::test]
+async fn a_grant_ends_when_it_has_been_refreshed_21_600_times() {
+    let database = Database::sqlite();
+    let store = database.store().await;
+    let first = connect(&store).await;
+    database
+        .execute("UPDATE grant_tokens SET generation = 21600 WHERE generation = 1")
+        .await;
+    let last = exchange(&store, &first.refresh, at(1)).await.unwrap();
+    let ended = InvalidGrant::Ended(EndReason::Expired);
+    assert_eq!(refusal(&store, &last.refresh, at(2)).await, ended);
+}
