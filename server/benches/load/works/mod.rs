@@ -87,9 +87,9 @@ impl Kind {
             Self::BlockedOneToken => dashboard::blocked(times(5000.0), Tokens::One),
             Self::Blocked => dashboard::blocked(times(5000.0), Tokens::OneEach),
             Self::Diffs => diff::work(times(55.0)),
-            // A larger report is refused.
-            Self::Reports => reports::work(times(15.0).min(15), false),
-            Self::FailedReports => reports::work(times(15.0).min(15), true),
+            // More reports, or larger ones, are not read.
+            Self::Reports => reports::work(times(40.0).min(40), times(15.0).min(15), false),
+            Self::FailedReports => reports::work(times(40.0).min(40), times(15.0).min(15), true),
         }
     }
 }

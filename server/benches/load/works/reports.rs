@@ -11,24 +11,26 @@ use super::recorded::{Changes, routes};
 use super::{Call, Pace, Work, require};
 
 const JOB: &str = "/go/files/shop-build/4/test/1/unit";
-const REPORTS: usize = 40;
 
-struct Reports(Bytes);
+struct Reports {
+    count: usize,
+    xml: Bytes,
+}
 
 impl Changes for Reports {
     fn reply(&self, path: &str) -> Option<Response> {
         let file =
             |number| json!({ "name": format!("TEST-{number}.xml"), "url": "", "type": "file" });
         match path.strip_prefix(JOB)? {
-            ".json" => Some(Json(Value::from_iter((0..REPORTS).map(file))).into_response()),
+            ".json" => Some(Json(Value::from_iter((0..self.count).map(file))).into_response()),
             name => name
                 .ends_with(".xml")
-                .then(|| self.0.clone().into_response()),
+                .then(|| self.xml.clone().into_response()),
         }
     }
 }
 
-pub fn work(mebibytes: usize, all_fail: bool) -> Work {
+pub fn work(count: usize, mebibytes: usize, all_fail: bool) -> Work {
     let failure = "<failure message=\"expected 2, got 1\">at Cart.total(Cart.java:12)</failure>";
     let mut xml = "<testsuite>".to_owned();
     for number in 0.. {
@@ -57,13 +59,13 @@ pub fn work(mebibytes: usize, all_fail: bool) -> Work {
     );
     let failing = if all_fail { "every test" } else { "one test" };
     let title = format!(
-        "`diagnose_pipeline`, {REPORTS} reports of {mebibytes} MiB in which {failing} fails"
+        "`diagnose_pipeline`, {count} reports of {mebibytes} MiB in which {failing} fails"
     );
     Work {
         uses_forge: true,
         pace: Pace::Once {
             spread: Duration::ZERO,
         },
-        ..Work::new(title, 1, routes(Reports(xml.into()), Duration::ZERO), call)
+        ..Work::new(title, 1, routes(Reports { count, xml: xml.into() }, Duration::ZERO), call)
     }
 }
