@@ -76,10 +76,13 @@ pub(crate) async fn list(cx: &Context<'_>, given: ListPipelines) -> Result<Pipel
     hidden.retain(|pipeline| is_wanted(&pipeline.group, &pipeline.name));
     let groups = dashboard.group_of();
     let group_of = |name: &str| groups.get(name).copied().unwrap_or_default();
+    let is_listed = |name: &str| match given.group {
+        Some(_) => is_wanted(group_of(name), name),
+        None => has_part(name),
+    };
     let shown = (dashboard.pipelines.iter())
-        .map(|pipeline| (group_of(&pipeline.name), pipeline))
-        .filter(|(group, pipeline)| is_wanted(group, &pipeline.name) && window.admits(pipeline))
-        .map(Pipeline::shown);
+        .filter(|pipeline| is_listed(&pipeline.name) && window.admits(pipeline))
+        .map(|pipeline| Pipeline::shown(group_of(&pipeline.name), pipeline));
     if cx.wants_whole() {
         return Ok(Pipelines {
             pipelines: shown
@@ -88,7 +91,7 @@ pub(crate) async fn list(cx: &Context<'_>, given: ListPipelines) -> Result<Pipel
             hidden_by_view: None,
         });
     }
-    let wanted = (dashboard.names()).filter(|name| is_wanted(group_of(name), name));
+    let wanted = (dashboard.names()).filter(|name| is_listed(name));
     cx.total(wanted.count() as u64);
     Ok(Pipelines {
         pipelines: shown.collect(),
@@ -171,7 +174,7 @@ fn name_hidden(cx: &Context<'_>, hidden: Vec<Hidden>) -> Option<Vec<String>> {
 }
 
 impl Pipeline {
-    fn shown((group, pipeline): (&str, &model::Pipeline)) -> Self {
+    fn shown(group: &str, pipeline: &model::Pipeline) -> Self {
         let pause = pipeline.holds.pause.as_ref();
         Self {
             group: group.to_owned(),

@@ -120,7 +120,9 @@ impl Dashboard {
         let pairs = self.groups.iter().flat_map(|group| {
             (group.pipelines.iter()).map(|name| (name.as_str(), group.name.as_str()))
         });
-        pairs.collect()
+        let mut groups = HashMap::with_capacity(self.pipelines.len());
+        groups.extend(pairs);
+        groups
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 
 use forgeline_macros::{Narrow, key};
 use forgeline_sdk::{
-    Error, Reply, Shared, Siphon,
+    Error, Reply, Shared, Siphon, gocd,
     gocd::types::{self, DashboardStageApprovalType, StageStatus},
     lenient::null_as_default,
 };
@@ -72,7 +72,7 @@ async fn decode_names(reply: Reply<types::PipelineNames>) -> Result<Vec<String>,
 }
 
 /// Without the spare room of a list that was grown, since thousands are cached.
-fn tight<T>(mut items: Vec<T>) -> Vec<T> {
+pub(super) fn tight<T>(mut items: Vec<T>) -> Vec<T> {
     items.shrink_to_fit();
     items
 }
@@ -102,17 +102,18 @@ impl Reader {
     }
 
     pub(super) async fn dashboard_version(&self) -> Result<Arc<Version>> {
-        let read = async {
-            let (gocd, mut waits) = (self.gocd().await?, LOADING_WAITS.into_iter());
+        let load = async |gocd: gocd::Client| {
+            let mut waits = LOADING_WAITS.into_iter();
             loop {
                 let dashboard = gocd.cached(|it| it.get_dashboard().send(), decode).await;
                 let status = dashboard.as_ref().err().and_then(Error::status);
                 match (waits.next()).filter(|_| status == Some(StatusCode::ACCEPTED.as_u16())) {
                     Some(wait) => tokio::time::sleep(wait).await,
-                    None => return Ok(self.hold(dashboard?)),
+                    None => return dashboard,
                 }
             }
         };
+        let read = self.whole_server_list(load, |it| it.dashboard.pipelines.len());
         self.cache.dashboard.get((), read).await
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use forgeline_macros::{Narrow, key};
 use forgeline_sdk::{
-    Error, ErrorKind, Reply, Siphon,
+    Error, ErrorKind, Reply, Siphon, gocd,
     gocd::types::{self, Links},
     lenient::null_as_default,
 };
@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use super::{
     FULL_PAGE, Reader,
+    dashboard::tight,
     runs::{cursor_in, filled},
 };
 use crate::{
@@ -39,11 +40,10 @@ pub(super) type SeenPage = (Vec<SeenCommit>, Option<i64>);
 impl Reader {
     /// The pipelines that the caller can see. It names their dependants even where those are hidden.
     pub async fn graph(&self) -> Result<Arc<Graph>> {
-        let read = async {
-            let gocd = self.gocd().await?;
-            let graph = gocd.shared(|it| it.get_pipeline_structure().send(), decode_graph);
-            Ok(self.hold(graph.await?))
+        let load = async |gocd: gocd::Client| {
+            (gocd.shared(|it| it.get_pipeline_structure().send(), decode_graph)).await
         };
+        let read = self.whole_server_list(load, |graph| graph.nodes().count());
         self.cache.graph.get((), read).await
     }
 
@@ -71,11 +71,14 @@ impl Reader {
 
     /// The materials of the pipelines that the caller can see.
     pub async fn materials(&self) -> Result<Arc<[KnownMaterial]>> {
+        // Not cached: the ETag stays the same when a material's `auto_update` changes.
+        let load = async |gocd: gocd::Client| {
+            (gocd.shared(|it| it.list_material_statuses().send(), decode_materials)).await
+        };
         let read = async {
-            let gocd = self.gocd().await?;
-            // Not cached: the ETag stays the same when a material's `auto_update` changes.
-            let all = gocd.shared(|it| it.list_material_statuses().send(), decode_materials);
-            Ok(Arc::clone(&*self.hold(all.await?)))
+            Ok(Arc::clone(
+                &*self.whole_server_list(load, |all| all.len()).await?,
+            ))
         };
         self.cache.materials.get((), read).await
     }
@@ -239,7 +242,7 @@ fn node_from(group: &str, outline: Outline) -> Node {
         });
         StageOutline {
             name: stage.name,
-            jobs: jobs.collect(),
+            jobs: tight(jobs.collect()),
         }
     });
     let dependants = outline.dependant_pipelines.into_iter();
@@ -249,7 +252,7 @@ fn node_from(group: &str, outline: Outline) -> Node {
         environment: outline.environment,
         template: outline.template_name,
         config_repo: outline.origin.and_then(|origin| origin.id),
-        stages: stages.collect(),
+        stages: tight(stages.collect()),
         dependants: (dependants.map(|it| (it.dependent_pipeline_name, it.depends_on_stage)))
             .collect(),
     }

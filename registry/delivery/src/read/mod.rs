@@ -1,5 +1,6 @@
 //! One call's reads of GoCD and the forge. Only this module sees the servers' own types.
 
+mod admission;
 mod assignments;
 mod cctray;
 mod config;
@@ -62,6 +63,7 @@ pub struct Reader {
     cache: Cache,
     /// Keeps what this call shares with others counted in the memory budget.
     memory: Mutex<Vec<Reservation>>,
+    admission: admission::Admission,
 }
 
 #[derive(Default)]
@@ -117,6 +119,7 @@ impl Reader {
             forge: Service::new(forge),
             cache: Cache::default(),
             memory: Mutex::default(),
+            admission: admission::Admission::default(),
         }
     }
 

@@ -85,13 +85,17 @@ struct Job {
 pub(crate) async fn wait(cx: &Context<'_>, given: WaitForRun) -> Result<Waited> {
     let began = Instant::now();
     let deadline = began + Duration::from_secs(given.timeout_seconds.unsigned_abs());
-    let mut watch = Watch::begin(cx, cx.reader(), given).await?;
+    // A reader of its own, so that what the first look reads is not held through the wait.
+    let first_look = Box::new(cx.new_reader());
+    let mut watch = Watch::begin(cx, &first_look, given).await?;
     let is_latest = watch.locator.counter.is_none() && watch.preface.is_none();
     let already_over = is_latest && watch.is_over() && watch.judge().0 != Outcome::Failing;
     let ahead = match watch.run.as_ref().filter(|_| is_latest) {
-        Some(run) => Ahead::of(cx.reader(), run).await,
+        Some(run) => Ahead::of(&first_look, run).await,
         None => Vec::new(),
     };
+    cx.reader().gaps.extend(first_look.gaps.take());
+    drop(first_look);
     let (mut pause, mut stale) = (FIRST_PAUSE, None);
     while !watch.is_over() && Instant::now() < deadline {
         cx.progress(after(watch.preface.as_deref(), watch.judge().1))

@@ -58,14 +58,24 @@ pub fn work(count: usize, mebibytes: usize, all_fail: bool) -> Work {
         },
     );
     let failing = if all_fail { "every test" } else { "one test" };
-    let title = format!(
-        "`diagnose_pipeline`, {count} reports of {mebibytes} MiB in which {failing} fails"
-    );
+    let title =
+        format!("`diagnose_pipeline`, {count} reports of {mebibytes} MiB in which {failing} fails");
     Work {
         uses_forge: true,
         pace: Pace::Once {
             spread: Duration::ZERO,
         },
-        ..Work::new(title, 1, routes(Reports { count, xml: xml.into() }, Duration::ZERO), call)
+        ..Work::new(
+            title,
+            1,
+            routes(
+                Reports {
+                    count,
+                    xml: xml.into(),
+                },
+                Duration::ZERO,
+            ),
+            call,
+        )
     }
 }
