@@ -210,3 +210,26 @@ async fn a_change_to_a_config_repository_is_applied_or_rejected() {
         assert_says(&answer["verdict"], &[effect], &["No pipeline"]);
     }
 }
+
+#[tokio::test]
+async fn a_change_that_both_runs_have_is_no_news_when_its_backport_is_merged_back() {
+    let world = crate::harness::World::recorded_in("backport", "viewer");
+    let red = world
+        .call(
+            "diagnose_pipeline",
+            json!({ "name": "till-build", "counter": 2 }),
+        )
+        .await;
+    assert_holds(&red, json!({ "suspects": [{ "title": "Add a receipt" }] }));
+    // Its material went from the release branch to main, which has the original and the backport.
+    let moved = world
+        .call(
+            "compare_runs",
+            json!({ "name": "till-hotfix", "from": 1, "to": 3 }),
+        )
+        .await;
+    assert_holds(
+        &moved,
+        json!({ "changes": [{ "title": "Add a receipt" }, { "title": "Add VAT" }], "unchecked": [] }),
+    );
+}

@@ -15,7 +15,7 @@ use crate::{
 pub enum Detail {
     /// Only what is taken back. `added` is left empty if nothing is.
     Removals,
-    /// Changes as their commits came and went.
+    /// Changes as their commits came and went, without copies of what both runs have.
     Commits,
     /// Changes as they take effect: net of reverts.
     Net,
@@ -244,9 +244,7 @@ async fn on_forge(repo: &Repo<'_>, from: &str, to: &str, detail: Detail) -> Resu
         is_partial: unread > 0,
         ..Difference::default()
     };
-    if detail != Detail::Commits {
-        settle(repo, from, to, &mut difference).await;
-    }
+    settle(repo, from, to, detail, &mut difference).await;
     Ok(difference)
 }
 

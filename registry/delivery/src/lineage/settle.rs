@@ -1,7 +1,9 @@
 //! Turns a difference in commits into one in changes. A cherry-pick is on both sides of it, and a
 //! revert moves a change that is on neither.
 
-use super::Difference;
+use std::{collections::HashMap, iter::successors};
+
+use super::{Detail, Difference};
 use crate::{
     Repo, Result,
     change::{Change, Presence, Subject, Tracker},
@@ -14,8 +16,15 @@ const MAX_EXAMINED: usize = 20;
 /// How far back on a file a revert's target is looked for.
 const MAX_TARGETS: usize = 4;
 
-pub(super) async fn settle(repo: &Repo<'_>, from: &str, to: &str, difference: &mut Difference) {
+pub(super) async fn settle(
+    repo: &Repo<'_>,
+    from: &str,
+    to: &str,
+    detail: Detail,
+    difference: &mut Difference,
+) {
     let Difference { added, removed, .. } = &*difference;
+    let subject = format!("Which changes of {} are reverts or copies", repo.name());
     let shares_file = |a: &Change, b: &Change| {
         let mut files = a.files.iter().flatten();
         files.any(|file| b.files.iter().flatten().any(|other| other == file))
@@ -23,19 +32,28 @@ pub(super) async fn settle(repo: &Repo<'_>, from: &str, to: &str, difference: &m
     let copies = (removed.iter()).filter(|old| added.iter().any(|new| shares_file(old, new)));
     // Once a release branch is merged back, a backport can be on one side and its original on both.
     let backports = added.iter().chain(removed).filter(|it| says_copy(it));
+    // And then its original can be on one side, and the backport on both.
+    let merged_in = match removed.is_empty() {
+        true => merged_in(repo, from, to).await,
+        false => Ok(Vec::new()),
+    };
+    let merged_in = repo.reader.gaps.ok(&subject, merged_in).unwrap_or_default();
+    let originals = added
+        .iter()
+        .filter(|new| merged_in.iter().any(|old| shares_file(old, new)));
     let mut subjects: Vec<Subject> = Vec::new();
-    for change in copies.chain(backports) {
+    for change in copies.chain(backports).chain(originals) {
         if !subjects.iter().any(|it| it.change.is(change)) {
             subjects.push(Subject::of(change.clone()));
         }
     }
 
     let mut suspects: Vec<&Change> = added.iter().chain(removed).collect();
+    suspects.retain(|_| detail != Detail::Commits);
     suspects.retain(|change| change.commits.iter().any(|it| !it.old_files.is_empty()));
     suspects.sort_by_key(|change| !says_revert(change));
     let is_cut = subjects.len() > MAX_EXAMINED
         || suspects.get(MAX_EXAMINED).is_some_and(|it| says_revert(it));
-    let subject = format!("Which changes of {} are reverts or copies", repo.name());
     if is_cut {
         (repo.reader.gaps).note(&subject, format!("one call examines {MAX_EXAMINED}."));
     }
@@ -55,7 +73,28 @@ pub(super) async fn settle(repo: &Repo<'_>, from: &str, to: &str, difference: &m
         .into_iter()
         .map(|subject| sides(repo, subject, from, to));
     for (change, before, after) in in_parallel(found).await {
-        difference.place(change, before, after);
+        // A change that came and went is still of interest there; one that was there all along is not.
+        if detail != Detail::Commits || (before.has() && after.has()) {
+            difference.place(change, before, after);
+        }
+    }
+}
+
+/// Where `from` is not on the line of first parents that leads to `to`: what it has beside that line.
+async fn merged_in(repo: &Repo<'_>, from: &str, to: &str) -> Result<Vec<Change>> {
+    let added = repo.range(from, to).await?;
+    let parents = added
+        .commits
+        .iter()
+        .filter_map(|it| Some((&*it.sha, &**it.parents.first()?)));
+    let parents: HashMap<&str, &str> = parents.collect();
+    let line = successors(Some(to), |sha| parents.get(sha).copied());
+    match line.take(parents.len() + 1).last() {
+        Some(fork) if fork != from && fork != to && added.unread == 0 => {
+            let beside = repo.range(fork, from).await?.commits;
+            Ok(beside.iter().map(|it| Change::of_commit("", it)).collect())
+        }
+        _ => Ok(Vec::new()),
     }
 }
 
