@@ -30,10 +30,10 @@ pub(crate) fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a s
 
 /// What to say after a name that is not among `known`: the near ones, and what there is.
 pub(crate) fn unknown_among<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_NAMED: usize = 30;
+    const MAX_NAMED: usize = 30;
     let known: Vec<&str> = known.into_iter().collect();
     let near = did_you_mean(name, known.iter().copied());
-    match known.split_at_checked(MOST_NAMED) {
+    match known.split_at_checked(MAX_NAMED) {
         _ if known.is_empty() => " There are none.".to_owned(),
         Some((first, rest @ [_, ..])) => format!(
             "{near} There are `{}` and {} more.",

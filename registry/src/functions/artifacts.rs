@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// A folder with more than this below it is listed one level deep.
-const MOST_LISTED_IN_DEPTH: usize = 200;
+const MAX_LISTED_IN_DEPTH: usize = 200;
 
 #[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct Artifact {
@@ -102,7 +102,7 @@ pub(crate) async fn get(cx: &Context<'_>, given: GetArtifact) -> Result<Artifact
         .iter()
         .map(|node| node.count(|_| true))
         .sum::<usize>()
-        <= MOST_LISTED_IN_DEPTH;
+        <= MAX_LISTED_IN_DEPTH;
     list(folder, &path, in_depth, &mut entries);
     cx.total(entries.len() as u64);
     Ok(Artifact {

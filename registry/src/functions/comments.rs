@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// How far back the old comment is looked for. All but the first page hold up to 100 runs.
-const MOST_PAGES: usize = 6;
+const MAX_PAGES: usize = 6;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Commented {
@@ -75,7 +75,7 @@ pub(crate) async fn set(cx: &Context<'_>, given: CommentOnPipeline) -> Result<Co
 /// From the history: GoCD caches a run that is read by its counter, and a new comment does not clear that.
 async fn old_comment(cx: &Context<'_>, name: &str, counter: i64) -> Result<Old> {
     let (mut size, mut after) = (FIRST_PAGE, None);
-    for _ in 0..MOST_PAGES {
+    for _ in 0..MAX_PAGES {
         let (runs, older) = cx.reader().bare_page(name, size, after).await?;
         if let Some(run) = runs.iter().find(|run| run.counter == counter) {
             let text = run.comment.clone();

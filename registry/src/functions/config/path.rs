@@ -47,7 +47,7 @@ const ALTERNATIVES: [(&str, &str); 4] = [
 const LINKS: &str = key!(gocd::PipelineConfig._links);
 
 /// No config is half as deep.
-const MOST_STEPS: usize = 32;
+const MAX_STEPS: usize = 32;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
@@ -90,8 +90,8 @@ impl Path {
             .map(str::trim)
             .filter(|name| !name.is_empty())
             .collect();
-        if !(1..=MOST_STEPS).contains(&names.len()) {
-            return Err(wrong(format!("a path has 1 to {MOST_STEPS} parts.")));
+        if !(1..=MAX_STEPS).contains(&names.len()) {
+            return Err(wrong(format!("a path has 1 to {MAX_STEPS} parts.")));
         }
         let (mut steps, mut here) = (Vec::new(), config);
         for (depth, &name) in names.iter().enumerate() {

@@ -9,8 +9,8 @@ use crate::{
     functions::change::excerpt,
 };
 
-const MOST_KEPT: usize = 200;
-const MOST_TEXT_BYTES: usize = 80;
+const MAX_KEPT: usize = 200;
+const MAX_TEXT_BYTES: usize = 80;
 const MASKED: &str = "********";
 
 #[derive(Clone, Debug, Default)]
@@ -22,7 +22,7 @@ pub(super) struct Setup {
 
 impl Setup {
     pub fn note_command(&mut self, command: &str) {
-        if self.commands.len() < MOST_KEPT {
+        if self.commands.len() < MAX_KEPT {
             self.commands.insert(command.to_owned());
         }
     }
@@ -32,10 +32,10 @@ impl Setup {
         let parts = (line.split_once("' to value '")).or(line.split_once("' with value '"));
         if let Some((name, value)) = parts
             && !name.starts_with("GO_")
-            && self.variables.len() < MOST_KEPT
+            && self.variables.len() < MAX_KEPT
         {
             let value = value.strip_suffix('\'').unwrap_or(value);
-            let cut = |text| excerpt(text, MOST_TEXT_BYTES);
+            let cut = |text| excerpt(text, MAX_TEXT_BYTES);
             // A secret is only compared, so its digest will do.
             let value = match says_secret(name) && value != MASKED {
                 true => digest(value.as_bytes()),
@@ -62,7 +62,7 @@ pub(super) fn differences(passed: &Console, failed: &Console) -> Vec<String> {
     if let Some(command) = command.filter(|it| !then.commands.contains(*it))
         && matches!(failed.phase, Phase::Task | Phase::Timeout)
     {
-        let command = excerpt(command, MOST_TEXT_BYTES);
+        let command = excerpt(command, MAX_TEXT_BYTES);
         found.push(format!("the command `{command}` is new"));
     }
     let names: BTreeSet<&String> = then.variables.keys().chain(now.variables.keys()).collect();

@@ -14,7 +14,7 @@ use crate::{
     paging::MAX_PAGE_SIZE,
 };
 
-const MOST_FILES_OF_A_COMMIT: usize = 30;
+const MAX_FILES_OF_A_COMMIT: usize = 30;
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Commit {
@@ -119,8 +119,8 @@ pub(crate) async fn compare(cx: &Context<'_>, given: ForgejoCompare) -> Result<C
     let commits: Vec<wire::Commit> = lists::paged(cx, send).await?;
     let with_files = |mut commit: wire::Commit| {
         let files = std::mem::take(&mut commit.files);
-        let left_out = files.len().saturating_sub(MOST_FILES_OF_A_COMMIT);
-        let shown = files.into_iter().take(MOST_FILES_OF_A_COMMIT);
+        let left_out = files.len().saturating_sub(MAX_FILES_OF_A_COMMIT);
+        let shown = files.into_iter().take(MAX_FILES_OF_A_COMMIT);
         CommitWithFiles {
             commit: commit.into(),
             files: shown.map(|file| file.filename).collect(),

@@ -16,7 +16,7 @@ use crate::{
     functions::question::listed,
 };
 
-const MOST_RANGES_NAMED: usize = 12;
+const MAX_RANGES_NAMED: usize = 12;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Reviewed {
@@ -157,7 +157,7 @@ fn misplaced(
     }
     let ranges = shown.filter(|lines| !lines.is_empty());
     let ranges = ranges.map(|lines| format!("{}-{}", lines.start, lines.end - 1));
-    let shown = unless_empty(listed(ranges, MOST_RANGES_NAMED));
+    let shown = unless_empty(listed(ranges, MAX_RANGES_NAMED));
     Some(format!(
         "A comment is on line {line} of the {side} `{path}`, of which the diff shows {}. Move it there, or into `body`.",
         shown.as_deref().unwrap_or("no line")

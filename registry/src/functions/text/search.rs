@@ -17,9 +17,9 @@ use crate::{
 };
 
 const DEFAULT_CONTEXT_LINES: usize = 2;
-const MOST_PATTERN_BYTES: usize = 1 << 20;
+const MAX_PATTERN_BYTES: usize = 1 << 20;
 /// Hosts give up on a call at about a minute.
-const MOST_TIME: Duration = Duration::from_secs(25);
+const MAX_TIME: Duration = Duration::from_secs(25);
 /// A longer line is searched in pieces, which overlap.
 const PIECE_BYTES: usize = 256 << 10;
 const OVERLAP_BYTES: usize = MAX_SECRET_BYTES + (4 << 10);
@@ -40,7 +40,7 @@ impl Search {
                 .case_insensitive(true)
                 .crlf(true)
                 .multi_line(true)
-                .size_limit(MOST_PATTERN_BYTES)
+                .size_limit(MAX_PATTERN_BYTES)
                 .build()
         };
         let literal = regex::escape(text);
@@ -85,7 +85,7 @@ impl Search {
                 start = end + 1;
             }
             page.extend_line(&chunk[start..]);
-            if started.elapsed() > MOST_TIME {
+            if started.elapsed() > MAX_TIME {
                 return Ok(page.finish(Some(source.line())));
             }
             tokio::task::yield_now().await;

@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// Each page downloads the whole file.
-const MOST_FILE_BYTES: u64 = 32 << 20;
+const MAX_FILE_BYTES: u64 = 32 << 20;
 const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/";
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -164,8 +164,8 @@ async fn one(
     }
     let (bytes, _memory) = match inline_bytes(&entry)? {
         Some(bytes) => (bytes, None),
-        None if entry.size > MOST_FILE_BYTES => {
-            let most = MOST_FILE_BYTES >> 20;
+        None if entry.size > MAX_FILE_BYTES => {
+            let most = MAX_FILE_BYTES >> 20;
             let note = format!("A file of over {most} MiB is not read. Fetch it with git.");
             return Ok(answer.noting(&note));
         }
