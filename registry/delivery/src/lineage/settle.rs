@@ -72,7 +72,10 @@ pub(super) async fn settle(
     let found = subjects
         .into_iter()
         .map(|subject| sides(repo, subject, from, to));
-    for (change, before, after) in in_parallel(found).await {
+    let mut found = in_parallel(found).await;
+    // A change and its copy are listed once, as the commit that `to` has.
+    found.sort_by_key(|(_, _, after)| matches!(after, Presence::Copied(_)));
+    for (change, before, after) in found {
         // A change that came and went is still of interest there; one that was there all along is not.
         if detail != Detail::Commits || (before.has() && after.has()) {
             difference.place(change, before, after);
@@ -202,8 +205,11 @@ impl Difference {
         };
         let was_added = self.added.iter().any(is_it);
         match (before.has(), after.has()) {
-            (false, true) if was_added => self.removed.retain(|it| !is_it(it)),
-            (false, true) => self.added.push(change),
+            (false, true) => {
+                // Going back to before its revert, its own commit can be among those left behind.
+                self.removed.retain(|it| !is_it(it));
+                self.added.extend((!was_added).then_some(change));
+            }
             (true, false) => {
                 self.added.retain(|it| !is_it(it));
                 match self.removed.iter_mut().find(|it| is_it(it)) {
