@@ -34,7 +34,10 @@ for (const [title, client] of Object.entries({ "SDK 1": withHandshake, "SDK 2 in
         test(`${name} ${JSON.stringify(given)}`, async () => {
           const { isError, content, structuredContent } = await client.callTool({ name, arguments: given });
           assert(!isError, JSON.stringify(content));
-          assert.deepEqual(content, [{ type: "text", text: JSON.stringify(structuredContent) }]);
+          // Parsed, since JavaScript writes the number 1.0 as 1.
+          const blocks = /** @type {{ type: string, text: string }[]} */ (content);
+          const parsed = blocks.map(({ type, text }) => ({ type, json: JSON.parse(text) }));
+          assert.deepEqual(parsed, [{ type: "text", json: structuredContent }]);
         });
       }
     }
