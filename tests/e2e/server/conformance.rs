@@ -28,6 +28,8 @@ async fn run_in_node(script: &str) {
     let launch = Launch::both(gocd.url(), forgejo.url())
         .env("FORGEJO_HOST_ALIASES", "forge.example.com")
         .env("TOOLS", "*");
+    let checks = Reply::recorded("forgejo/11.0.1/statuses/combined");
+    forgejo.otherwise("GET /api/v1/repos/acme/shop/commits/*/status", checks);
     // The incidents have a config repository, but not its files.
     let lent = |step| Reply::recorded(&format!("estate/writes/branch-{step}"));
     (forgejo.always("GET /api/v1/repos/acme/docs/git/trees/*", lent(3)))
