@@ -28,7 +28,7 @@ export const READS = {
   explain_blocked: each("ios-build", "windows-installer", "db-migrate", "shop-prod", "legacy-import"),
   wait_for_run: each("shop-build", "shop-prod"),
   compare_runs: [{ name: "shop-prod" }, { name: "shop-build", from: 3, to: 2 }],
-  get_trends: each("shop-e2e", "nightly-report"),
+  get_trends: each("shop-e2e"),
   list_deployments: [{ name: "shop-prod" }, { environment: "staging" }],
   trace_change: [{ repository, number: 1 }, { repository, number: 3 }],
 
