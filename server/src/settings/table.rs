@@ -151,7 +151,7 @@ settings! {
         /// streamed: logs, diffs, test reports, and the lists of all pipelines and materials.
         max_upstream_reply_bytes: ByteSize = "64MiB", Warns;
         /// The memory for all large requests and replies and the cache together. A call that finds none waits up to
-        /// 5 seconds, and is then told that the server is busy. Give the process twice this.
+        /// 5 seconds, and is then told that the server is busy. Give the process three times this.
         memory_budget_bytes: ByteSize = "128MiB", Warns;
         /// Requests in flight to GoCD, and as many to Forgejo, for all callers together. One more waits up to
         /// 10 seconds, and is then told that the server is busy. `0` is no limit.
