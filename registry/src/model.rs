@@ -6,7 +6,11 @@ use forgeline_sdk::{Effect, Service};
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
-use crate::{context::Context, failure::Result, input::Arguments};
+use crate::{
+    context::Context,
+    failure::Result,
+    input::{Arguments, is_given},
+};
 
 /// How much a server lets its callers do. Each tier includes those before it.
 #[derive(
@@ -56,8 +60,8 @@ impl FromStr for Tier {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
-        [Self::Readonly, Self::Actions, Self::Full]
-            .into_iter()
+        Self::Full
+            .and_below()
             .find(|tier| tier.as_str() == word)
             .ok_or_else(|| {
                 format!("{word:?} is not a tier; write readonly, actions or full, in lower case")
@@ -145,13 +149,9 @@ impl Tool {
 
     /// The given input that most raises a call above the tool's own tier.
     pub(crate) fn raised_by(&self, given: &Map<String, Value>) -> Option<&'static Input> {
-        // Models send an empty value for an argument that they mean to leave out.
-        let is_set = |value: &Value| {
-            !(value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty))
-        };
         self.inputs
             .iter()
-            .filter(|input| input.tier > self.tier && given.get(input.name).is_some_and(is_set))
+            .filter(|input| input.tier > self.tier && given.get(input.name).is_some_and(is_given))
             .max_by_key(|input| input.tier)
     }
 }

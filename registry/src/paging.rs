@@ -89,14 +89,13 @@ where
 /// at least one. Returns whether any were left out.
 pub(crate) fn cut_to_fit(cx: &Context<'_>, items: &mut Vec<impl Serialize>) -> bool {
     const CURSOR_AND_WARNINGS: usize = 1500;
-    let (room, mut used) = (cx.budget().saturating_sub(CURSOR_AND_WARNINGS), 0);
-    let fitting = items.iter().take_while(|item| {
+    let room = cx.budget().saturating_sub(CURSOR_AND_WARNINGS);
+    let sizes = items.iter().map(|item| {
         let mut shown = json!(item);
         answer::present(&mut shown, &[], false, false);
-        used += answer::size_of(&shown) + 1;
-        used <= room
+        answer::size_of(&shown)
     });
-    let (count, all) = (fitting.count().max(1), items.len());
+    let (count, all) = (answer::items_within(sizes, room), items.len());
     items.truncate(count);
     count < all
 }

@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::mask::{MASK, masked};
+pub(crate) use self::page::items_within;
 use crate::{
     Caller,
     context::{Context, Notes},

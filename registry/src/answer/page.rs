@@ -93,7 +93,7 @@ impl Page {
             };
             match &mut paged {
                 Value::Array(items) => {
-                    let count = items_within(items, room);
+                    let count = items_within(items.iter().map(size_of), room);
                     cut |= count < items.len();
                     items.truncate(count);
                     next.skip = Some(self.skipped + count);
@@ -140,13 +140,13 @@ fn last_given(items: &[Value], key: &str, after: &Value, skip: Option<usize>) ->
 }
 
 /// At least one, so that paging always moves on; an item too large by itself is shortened later.
-fn items_within(items: &[Value], room: usize) -> usize {
-    let mut used = 0;
-    let fitting = items.iter().take_while(|item| {
-        used += size_of(item) + 1;
+pub(crate) fn items_within(sizes: impl ExactSizeIterator<Item = usize>, room: usize) -> usize {
+    let (all, mut used) = (sizes.len(), 0);
+    let fitting = sizes.take_while(|size| {
+        used += size + 1;
         used <= room
     });
-    fitting.count().max(1).min(items.len())
+    fitting.count().max(1).min(all)
 }
 
 /// Leaves the next page of `text`, ending with a line where it can. Returns whether more remains.

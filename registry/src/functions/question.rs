@@ -97,6 +97,12 @@ pub(crate) fn as_clause(sentence: &str) -> String {
     first.chain(letters).collect()
 }
 
+/// The words of one of GoCD's messages that could be a pipeline's name.
+pub(crate) fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter));
+    words.map(|word| word.trim_end_matches('.'))
+}
+
 /// "1 job", "2 jobs".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

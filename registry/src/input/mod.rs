@@ -64,6 +64,11 @@ impl Arguments {
     }
 }
 
+/// Models send an empty value for an argument that they mean to leave out.
+pub(crate) fn is_given(value: &Value) -> bool {
+    !(value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty))
+}
+
 /// Replaces each `{name}` or `{name.key}` in an audit target or a prompt. A list gives each item.
 pub(crate) fn fill(template: &str, values: &Map<String, Value>, unset: &str) -> String {
     let mut parts = template.split('{');

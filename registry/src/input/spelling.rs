@@ -4,6 +4,7 @@
 use forgeline_delivery::model::{GocdSite, Locator};
 use serde_json::{Map, Value, json};
 
+use super::is_given;
 use crate::{
     Caller,
     failure::{Failure, Result, clipped},
@@ -64,10 +65,9 @@ pub(crate) fn settle(caller: &Caller, tool: &Tool, raw: &mut Map<String, Value>)
 }
 
 fn fill(raw: &mut Map<String, Value>, input: &Input, value: Value, source: &str) -> Result<()> {
-    let is_set = |value: &Value| !value.is_null() && value != "" && *value != json!([]);
     let text = |value: &Value| value.to_string().trim_matches('"').to_lowercase();
-    match raw.get(input.name).filter(|own| is_set(own)) {
-        _ if !is_set(&value) => {}
+    match raw.get(input.name).filter(|own| is_given(own)) {
+        _ if !is_given(&value) => {}
         Some(own) if text(own) != text(&value) => {
             return Err(Failure::usage(format!(
                 "{source} says {}, but `{}` says {}. Give one of them. Nothing was sent.",

@@ -6,7 +6,7 @@ use forgeline_delivery::model::ConfigFile;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::failure::clipped;
+use crate::{failure::clipped, functions::question::names_in};
 
 const MAX_MESSAGE_BYTES: usize = 1000;
 
@@ -71,9 +71,7 @@ fn file_of<'a>(text: &str, files: &'a [ConfigFile]) -> Option<&'a str> {
         let blamed = text
             .split_once("referred to from")
             .map_or(text, |(_, referrer)| referrer);
-        let words =
-            Vec::from_iter(blamed.split(|it: char| !it.is_alphanumeric() && !"-_.".contains(it)));
-        let is_blamed = |name: &String| words.iter().any(|word| word.trim_end_matches('.') == name);
+        let is_blamed = |name: &String| names_in(blamed).any(|word| word == name);
         let mut defining = files
             .iter()
             .filter(|file| file.pipelines().iter().any(is_blamed));

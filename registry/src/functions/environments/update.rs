@@ -65,8 +65,10 @@ pub(crate) async fn update(cx: &Context<'_>, given: UpdateEnvironment) -> Result
 
     let mut changes = Changes::default();
     changes.join(cx, current, &all, joining).await?;
-    changes.leave(cx, current, leaving)?;
-    changes.remove(cx, current, removed)?;
+    let members = (current.pipelines.iter()).map(|it| (&it.name, it.config_repo.as_ref()));
+    changes.leaving = removable(cx, current, "pipeline", &Vec::from_iter(members), leaving)?;
+    let declared = (current.variables.iter()).map(|it| (&it.name, it.config_repo.as_ref()));
+    changes.removed = removable(cx, current, "variable", &Vec::from_iter(declared), removed)?;
     variables
         .into_iter()
         .try_for_each(|it| changes.set(cx, current, it))?;
@@ -158,6 +160,31 @@ fn refuse_remote(cx: &Context<'_>, name: &str, config_repo: Option<&String>) -> 
     })
 }
 
+/// `names` in GoCD's own spelling. `known` has each name with the config repository that defines it.
+fn removable(
+    cx: &Context<'_>,
+    environment: &Environment,
+    kind: &str,
+    known: &[(&String, Option<&String>)],
+    names: Vec<String>,
+) -> Result<Vec<String>> {
+    let spelt = |name: String| {
+        let Some(&(own, config_repo)) = known
+            .iter()
+            .find(|(own, _)| own.eq_ignore_ascii_case(&name))
+        else {
+            let near = did_you_mean(&name, known.iter().map(|(own, _)| own.as_str()));
+            return Err(Failure::not_found(format!(
+                "`{}` has no {kind} `{name}`.{near}",
+                environment.name
+            )));
+        };
+        refuse_remote(cx, &name, config_repo)?;
+        Ok(own.clone())
+    };
+    names.into_iter().map(spelt).collect()
+}
+
 impl Changes {
     async fn join(
         &mut self,
@@ -209,43 +236,6 @@ impl Changes {
                 .any(|it| it.eq_ignore_ascii_case(name))
         {
             cx.warn(format!("No agent that you can see is in `{name}`, and only its agents take its pipelines' jobs, unless those are elastic."));
-        }
-        Ok(())
-    }
-
-    fn leave(&mut self, cx: &Context<'_>, current: &Environment, names: Vec<String>) -> Result<()> {
-        for name in names {
-            let known = &current.pipelines;
-            let Some(found) = known.iter().find(|it| it.name.eq_ignore_ascii_case(&name)) else {
-                let near = did_you_mean(&name, known.iter().map(|it| it.name.as_str()));
-                return Err(Failure::not_found(format!(
-                    "`{}` has no pipeline `{name}`.{near}",
-                    current.name
-                )));
-            };
-            refuse_remote(cx, &name, found.config_repo.as_ref())?;
-            self.leaving.push(found.name.clone());
-        }
-        Ok(())
-    }
-
-    fn remove(
-        &mut self,
-        cx: &Context<'_>,
-        current: &Environment,
-        names: Vec<String>,
-    ) -> Result<()> {
-        for name in names {
-            let known = &current.variables;
-            let Some(found) = known.iter().find(|it| it.name.eq_ignore_ascii_case(&name)) else {
-                let near = did_you_mean(&name, known.iter().map(|it| it.name.as_str()));
-                return Err(Failure::not_found(format!(
-                    "`{}` has no variable `{name}`.{near}",
-                    current.name
-                )));
-            };
-            refuse_remote(cx, &name, found.config_repo.as_ref())?;
-            self.removed.push(found.name.clone());
         }
         Ok(())
     }

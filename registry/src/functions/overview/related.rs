@@ -1,14 +1,20 @@
 //! Which of the server's errors and lost agents bear on a narrowed overview.
 
+use std::collections::BTreeSet;
+
 use forgeline_delivery::model::{Agent, QueuedJob, ServerMessage};
 
 use super::scope::Scope;
-use crate::{expanded::arguments::GetOverview, functions::question::counted};
+use crate::{
+    expanded::arguments::GetOverview,
+    functions::question::{counted, names_in},
+};
 
 pub(super) struct Related<'a> {
     /// `None` where the overview is of everything.
     scope: Option<&'a Scope<'a>>,
     environment: Option<&'a str>,
+    config_repo_urls: BTreeSet<&'a str>,
     /// `None` where they could not be read.
     queued: Option<&'a [QueuedJob]>,
 }
@@ -21,7 +27,12 @@ impl<'a> Related<'a> {
     ) -> Self {
         let is_narrowed =
             given.name.is_some() || given.group.is_some() || given.environment.is_some();
+        let urls = scope
+            .shown
+            .iter()
+            .filter_map(|it| it.config_repo_url.as_deref());
         Self {
+            config_repo_urls: urls.collect(),
             scope: is_narrowed.then_some(scope),
             environment: given.environment.as_deref(),
             queued,
@@ -31,21 +42,16 @@ impl<'a> Related<'a> {
     pub fn has_message(&self, message: &ServerMessage) -> bool {
         let Some(scope) = self.scope else { return true };
         let headline = message.headline();
-        let words =
-            headline.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter));
         // A full disk is every pipeline's trouble, so any name shows it.
-        let mut named = words
-            .map(|word| word.trim_end_matches('.'))
+        let mut named = names_in(&headline)
             .filter(|word| scope.has(word))
             .chain([""]);
-        let sources = scope
-            .shown
-            .iter()
-            .filter_map(|it| it.config_repo_url.as_deref());
-        let sources = std::collections::BTreeSet::from_iter(sources);
         named.any(|name| message.trouble(name).is_some())
             || ((message.is_config_error() || message.is_unreadable_config())
-                && (sources.iter().any(|url| message.names_url(url))
+                && (self
+                    .config_repo_urls
+                    .iter()
+                    .any(|url| message.names_url(url))
                     || message.details().split('\'').any(|word| scope.has(word))))
     }
 
